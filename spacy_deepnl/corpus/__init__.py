@@ -1,0 +1,1 @@
+"""Readers of text, records, gold annotations and gazetteers."""

@@ -1,0 +1,213 @@
+"""Column files: one token a line, its labels beside it, as in the CoNLL tasks."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from spacy_deepnl.corpus.labels import (
+    UNIVERSAL_TAGS,
+    Annotations,
+    check_universal,
+    decode_entities,
+    known,
+    split_entity_tag,
+)
+from spacy_deepnl.corpus.sentences import Block, Sentence, spaces_from_comments
+from spacy_deepnl.files import InputError, excerpt
+
+SAMPLE_SENTENCES = 500  # how much of a file decides what its columns hold
+
+_METADATA = re.compile(r"#\s*(newdoc\b|newpar\b|\w[\w.-]* =( |$))")
+_HEADER = re.compile(
+    r"(?i)(\w+\s+)?(word|token)s?(\s+(\w*(tag|label|pos)s?|ner|chunk))+"
+)
+_CHARACTER_AND_POSITION = re.compile(r".[0-9]+")
+
+
+class _Table(NamedTuple):
+    """A sentence, split into columns."""
+
+    columns: list[tuple[str, ...]]
+    lines: range
+    comments: list[str]
+    starts_document: bool
+
+
+def read_columns(
+    blocks: list[Block],
+    path: Path,
+    task: str | None,
+    text_column: int | None,
+    label_column: int | None,
+) -> Iterator[Sentence]:
+    """Yield each sentence, finding the columns that are not given (counted from 0)."""
+    tables = list(_split_tables(blocks, path))
+    if not tables:
+        return
+    head = tables[:SAMPLE_SENTENCES]
+    sample = [
+        list(chain.from_iterable(parts))
+        for parts in zip(*(table.columns for table in head), strict=True)
+    ]
+    first_line = tables[0].lines[0]
+    if max(text_column or 0, label_column or 0) >= len(sample):
+        raise InputError(
+            f"found {len(sample)} columns; give --text-column and --label-column "
+            f"a number from 1 to {len(sample)}",
+            path,
+            first_line,
+        )
+    if text_column is None:
+        text_column = int(len(sample) > 2 and _is_numbered(head))
+    candidates = range(text_column + 1, len(sample)) or range(text_column)
+    if label_column is None:
+        chosen = _find_labels({i: sample[i] for i in candidates}, task)
+    elif task is None:
+        chosen = _find_labels({label_column: sample[label_column]}, task)
+    else:
+        chosen = {task: label_column}
+    if not chosen:
+        wanted = "entity tags such as B-PER" if task == "ner" else "part-of-speech tags"
+        raise InputError(
+            f"found {excerpt(' '.join(column[0] for column in sample))}, expected a "
+            f"column of {wanted}; choose the task that fits the file (pos, tag or "
+            "ner), or give the column's number with --label-column",
+            path,
+            first_line,
+        )
+    unprefixed = "ner" in chosen and _is_unprefixed(sample[chosen["ner"]])
+    by_character = _has_positions(sample[text_column])
+
+    for columns, lines, comments, starts_document in tables:
+        annotations: Annotations = {}
+        if "pos" in chosen:
+            annotations["POS"] = tags = known(columns[chosen["pos"]])
+            check_universal(tags, path, lines)
+        if "tag" in chosen:
+            annotations["TAG"] = known(columns[chosen["tag"]])
+        if "ner" in chosen:
+            entity_tags: Sequence[str] = columns[chosen["ner"]]
+            if unprefixed:
+                entity_tags = [_add_prefix(tag) for tag in entity_tags]
+            annotations |= decode_entities(entity_tags, path, lines)
+        words: Sequence[str] = columns[text_column]
+        spaces = spaces_from_comments(words, comments)
+        if by_character:
+            words, spaces = [word[0] for word in words], [False] * len(words)
+        yield Sentence(words, spaces, annotations, starts_document)
+
+
+def _split_tables(blocks: list[Block], path: Path) -> Iterator[_Table]:
+    if blocks and _HEADER.fullmatch(blocks[0].lines[0]):
+        first_line, lines, starts_document = blocks[0]
+        blocks = [Block(first_line + 1, lines[1:], starts_document), *blocks[1:]]
+    sample = [line for block in blocks[:SAMPLE_SENTENCES] for line in block.lines]
+    sample = [line for line in sample if line[0] != "#"] or sample
+    tabbed = _mostly(lambda line: "\t" in line, sample)
+    split = _split_at_tabs if tabbed else _split_at_spaces
+    widths = Counter(len(split(line)) for line in sample)
+    width = max(widths, key=widths.__getitem__, default=0)
+
+    def is_comment(line: str) -> bool:
+        """A token may be "#" or a hashtag, but then its line has the file's shape."""
+        if line[0] != "#":
+            return False
+        return bool(_METADATA.match(line)) or len(split(line)) != width
+
+    for first_line, lines, starts_document in blocks:
+        start = next((i for i, s in enumerate(lines) if not is_comment(s)), len(lines))
+        rows = list(map(split, lines[start:]))
+        numbers = range(first_line + start, first_line + len(lines))
+        if set(map(len, rows)) - {width} or (rows and width < 2):
+            i = next(i for i, row in enumerate(rows) if len(row) != width or width < 2)
+            raise InputError(
+                f"found {len(rows[i])} column(s) in {excerpt(lines[start + i])}, "
+                f"expected {max(width, 2)}; write one token a line with its labels, "
+                f"separated by {'tabs' if tabbed else 'spaces or tabs'}",
+                path,
+                numbers[i],
+            )
+        if rows:
+            columns = list(zip(*rows, strict=True))
+            yield _Table(columns, numbers, lines[:start], starts_document)
+
+
+def _split_at_tabs(line: str) -> list[str]:
+    cells = line.split("\t")
+    return (
+        [cell.strip(" ") or " " for cell in cells]
+        if " " in line or "" in cells
+        else cells
+    )
+
+
+def _split_at_spaces(line: str) -> list[str]:
+    # A bare `split()` would lose tokens such as the ideographic space.
+    cells = line.replace("\t", " ").split(" ")
+    return [cell for cell in cells if cell] if "" in cells else cells
+
+
+def _mostly(test: Callable[[str], object], values: list[str]) -> bool:
+    """A majority decides, so that a mistyped value is reported by its line."""
+    counts = Counter(values)
+    return 2 * sum(n for value, n in counts.items() if test(value)) > len(values)
+
+
+def _is_numbered(tables: list[_Table]) -> bool:
+    firsts = [table.columns[0][0] for table in tables]
+    cells = [cell for table in tables for cell in table.columns[0]]
+    return _mostly(("0", "1").__contains__, firsts) and _mostly(str.isdecimal, cells)
+
+
+def _find_labels(sample: dict[int, list[str]], task: str | None) -> dict[str, int]:
+    """The column for each task that the file can serve, or for the one given."""
+    entities, tags, universal = [], [], []
+    for index, values in sample.items():
+        values = [value for value in values if value not in ("_", "-", " ")]
+        if _mostly(split_entity_tag, values) or _is_unprefixed(values):
+            entities.append(index)
+        elif _mostly(UNIVERSAL_TAGS.__contains__, values):
+            universal.append(index)
+        # A sparse column, such as the annotator's name beside an entity, is not tags.
+        elif values and not entities and not _mostly(str.isdecimal, values):
+            tags.append(index)
+    # Of lemmas and tags, the tags have fewer distinct values.
+    tags.sort(key=lambda index: len(set(sample[index])))
+    # Chunks come before entities. An outer layer of entities comes before the inner,
+    # which holds fewer.
+    outer = [i for i in entities if i == entities[0] or not _is_inner(sample, i)]
+    options = {"pos": universal, "tag": tags + universal, "ner": outer[::-1]}
+    if task == "pos":
+        options["pos"] = universal + tags  # so that the message names a tag that is not
+    return {k: found[0] for k, found in options.items() if found and task in (k, None)}
+
+
+def _is_inner(sample: dict[int, list[str]], index: int) -> bool:
+    """Whether the column's entity types are among those of the column before it."""
+    outer, inner = ({tag[2:] for tag in sample.get(i, ())} for i in (index - 1, index))
+    return {""} < inner <= outer
+
+
+def _is_unprefixed(tags: list[str]) -> bool:
+    """Whether entities are spelt PERSON, or B and I, rather than B-PERSON."""
+    others = [tag for tag in tags if tag not in ("O", "_", "-")]
+    prefixed = any(tag[1:2] in ("-", "_") for tag in others)
+    return bool(others) and not prefixed and _mostly("O".__eq__, tags)
+
+
+def _add_prefix(tag: str) -> str:
+    if split_entity_tag(tag):
+        return tag
+    return f"{tag}-ENTITY" if tag in ("B", "I", "E", "S") else f"I-{tag}"
+
+
+def _has_positions(words: list[str]) -> bool:
+    """Whether each token is a character and its place in a word, as in Weibo NER."""
+    if not all(map(_CHARACTER_AND_POSITION.fullmatch, words)):
+        return False
+    positions = [int(word[1:]) for word in words]
+    counts_up = all(b in (0, a + 1) for a, b in pairwise([-1, *positions]))
+    return counts_up and not all(map(str.isascii, words))

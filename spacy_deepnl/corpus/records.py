@@ -1,0 +1,102 @@
+"""Texts with their other fields, streamed from files or Python objects."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from spacy_deepnl.corpus.jsonl import is_jsonl, read_jsonl
+from spacy_deepnl.corpus.sources import (
+    IN_MEMORY,
+    format_suffix,
+    iter_items,
+    list_files,
+    peek,
+)
+from spacy_deepnl.corpus.tables import SEPARATORS, column_number, read_table, same_name
+from spacy_deepnl.files import InputError, StrPath, excerpt, read_lines
+
+# JSON can hold half of an emoji, which spaCy cannot hash.
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Record(NamedTuple):
+    text: str
+    fields: dict[str, Any]  # all of the original fields, the text's included
+
+
+def read_records(
+    source: Any, *, text_column: str | int = "text", encoding: str = "utf-8"
+) -> Iterator[Record]:
+    """Stream a file, a folder, "-", a DataFrame, or an iterable.
+
+    In an iterable a string is a text, a dict is a record, and a `Path` is a file.
+    """
+    for position, item in enumerate(iter_items(source), 1):
+        if isinstance(item, os.PathLike):
+            for path in list_files(item):
+                yield from _read_file(path, text_column, encoding)
+        elif isinstance(item, str):
+            yield make_record({"text": item}, "text", IN_MEMORY, position)
+        elif isinstance(item, Mapping):
+            yield make_record(item, text_column, IN_MEMORY, position)
+        else:
+            raise InputError(
+                f"found {excerpt(item)}, expected a string, a dict or a Path",
+                IN_MEMORY,
+                position,
+            )
+
+
+def make_record(
+    fields: Mapping[str, Any], text_column: str | int, path: StrPath, line: int
+) -> Record:
+    name = find_field(fields, text_column)
+    if name is None:
+        raise InputError(
+            f"found the fields {excerpt(list(fields))}, expected {text_column!r}; "
+            "name the text's field with --text-column",
+            path,
+            line,
+        )
+    text = "" if is_missing(fields[name]) else fields[name]
+    if not isinstance(text, str):
+        raise InputError(
+            f"found {excerpt(text)} in {name!r}, expected a string; "
+            "name the text's field with --text-column",
+            path,
+            line,
+        )
+    if not text.isascii():
+        text = _LONE_SURROGATE.sub("\ufffd", text)
+    return Record(text, dict(fields))
+
+
+def find_field(fields: Mapping[Any, Any], column: str | int) -> Any:
+    """The key that `column` means, as a name in any case or a number from 1."""
+    if isinstance(column, str) and column in fields:
+        return column
+    number = column_number(column)
+    for position, name in enumerate(fields, 1):
+        if same_name(name, column) if number is None else position == number:
+            return name
+    return None
+
+
+def is_missing(value: object) -> bool:
+    """Whether this is JSON's null or one of the values pandas has for an empty cell."""
+    is_nan = isinstance(value, float) and value != value
+    return value is None or is_nan or type(value).__name__ == "NAType"
+
+
+def _read_file(path: Path, text_column: str | int, encoding: str) -> Iterator[Record]:
+    first_line, lines = peek(read_lines(path, encoding))
+    if format_suffix(path) in SEPARATORS:
+        rows = read_table(lines, path, text_column)
+    elif is_jsonl(path, first_line):
+        rows = read_jsonl(lines, path)
+    else:
+        texts = (line.rstrip() for _, line in lines)
+        return (Record(text, {"text": text}) for text in texts if text)
+    return (make_record(fields, text_column, path, line) for line, fields in rows)
