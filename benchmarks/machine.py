@@ -1,0 +1,43 @@
+"""The hardware and software that the figures were measured on."""
+
+import os
+import platform
+from importlib import metadata
+from pathlib import Path
+
+PACKAGES = ("spacy-deepnl", "spacy", "thinc", "numpy", "en_core_web_sm")
+
+
+def describe() -> dict[str, str]:
+    cpu = proc_field("cpuinfo", "model name") or platform.machine()
+    versions = [f"{name} {_version(name)}" for name in PACKAGES]
+    return {
+        "Hardware": f"{cpu}, {os.cpu_count()} cores, {platform.system()}",
+        "Kernels": _instruction_set(),
+        "Versions": ", ".join([f"Python {platform.python_version()}", *versions]),
+    }
+
+
+def proc_field(file: str, key: str) -> str | None:
+    """The value of a `key: value` line under /proc, which only Linux has."""
+    path = Path("/proc", file)
+    for line in path.read_text().splitlines() if path.exists() else []:
+        name, _, value = line.partition(":")
+        if name.strip() == key:
+            return value.strip()
+    return None
+
+
+def _version(package: str) -> str:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return "not installed"
+
+
+def _instruction_set() -> str:
+    try:
+        from spacy_deepnl.kernels import INSTRUCTION_SET
+    except ImportError:  # The peers can be measured without the kernels.
+        return "not built"
+    return INSTRUCTION_SET

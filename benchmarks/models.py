@@ -1,0 +1,124 @@
+"""Both sides' trained models, made on first use and kept in the work folder."""
+
+import shutil
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from spacy import registry
+from spacy.cli.init_config import init_config
+from spacy.tokens import Doc
+from thinc.api import Config
+
+import spacy_deepnl
+
+from . import crfsuite
+from .datasets import Dataset, join_sentences
+from .run import OURS, PEER, Run, log
+from .spacy_train import spacy_train
+
+PEER_EPOCHS = 15
+
+
+def our_model(run: Run, dataset: Dataset, *, resources: bool = False) -> Path:
+    """Our default model, or the one with outside vectors and gazetteers."""
+
+    def train(scratch: Path) -> Path:
+        with redirect_stdout(sys.stderr):
+            spacy_deepnl.train(
+                dataset.task.name,
+                dataset.source(run.data, "train", scratch),
+                dev=dataset.source(run.data, "dev", scratch),
+                output=scratch / "model",
+                lang=dataset.lang,
+                **(_resources(run.data) if resources else {}),
+            )
+        return scratch / "model"
+
+    name = f"{dataset.name}-resources" if resources else dataset.name
+    return _kept(run, run.work / OURS / name, train, afresh=run.retrain)
+
+
+def spacy_model(
+    run: Run, dataset: Dataset, *, sentences: int = 1, afresh: bool = False
+) -> Path:
+    """spaCy's efficiency config, trained on Docs of so many sentences.
+
+    Single sentences keep their gold tokens. Longer Docs stand for raw text, and go
+    through spaCy's tokenizer as they will when it is tested.
+    """
+
+    def train(scratch: Path) -> Path:
+        train, dev = (
+            join_sentences(dataset.read(run.data, split), sentences)
+            for split in ("train", "dev")
+        )
+        return spacy_train(
+            _efficiency_config(dataset, train, gold_tokens=sentences == 1),
+            dataset.save(train, scratch / "train.spacy"),
+            dataset.save(dev, scratch / "dev.spacy"),
+            dataset.task.metric,
+            scratch,
+        )
+
+    path = run.work / PEER / f"{dataset.name}-spacy-{sentences}"
+    return _kept(run, path, train, afresh=afresh)
+
+
+def crfsuite_model(run: Run, dataset: Dataset) -> Path:
+    def train(scratch: Path) -> Path:
+        crfsuite.train(dataset.read(run.data, "train"), scratch / "model")
+        return scratch / "model"
+
+    return _kept(run, run.work / PEER / f"{dataset.name}.crfsuite", train)
+
+
+def _kept(
+    run: Run, path: Path, train: Callable[[Path], Path], *, afresh: bool = False
+) -> Path:
+    """Only a finished model is moved to `path`, so no broken one is ever reused."""
+    if not path.exists() or (afresh and path not in run.trained):
+        log(f"Training {path.relative_to(run.work)}")
+        with run.scratch() as scratch:
+            model = train(scratch)
+            path.parent.mkdir(exist_ok=True)
+            shutil.rmtree(path, ignore_errors=True)
+            model.replace(path)
+        run.trained.add(path)
+    return path
+
+
+def _resources(data: Path) -> dict[str, Any]:
+    folder = data / "tagging" / "senna_gazetteer"
+    return {
+        "vectors": "en_core_web_lg",
+        "gazetteers": [
+            f"{label}={folder / f'ner.{label.lower()}.lst.gz'}"
+            for label in ("LOC", "MISC", "ORG", "PER")
+        ],
+        # The gazetteers' encoding. CoNLL-2003 is ASCII, which it includes.
+        "encoding": "iso-8859-1",
+    }
+
+
+def _efficiency_config(
+    dataset: Dataset, train: list[Doc], *, gold_tokens: bool
+) -> Config:
+    config = init_config(
+        lang=dataset.lang, pipeline=[dataset.task.peer_factory], optimize="efficiency"
+    )
+    for corpus in config["corpora"].values():
+        corpus["gold_preproc"] = gold_tokens
+    # Batches grow during training, so the steps are counted with the batcher itself.
+    batcher = registry.resolve({"batcher": config["training"]["batcher"]})["batcher"]
+    steps = sum(1 for _ in range(PEER_EPOCHS) for _ in batcher(train))
+    config["training"].update(
+        max_epochs=PEER_EPOCHS,
+        max_steps=0,
+        patience=0,
+        # Shuffling changes the count a little; the last evaluation must still come.
+        eval_frequency=int(0.98 * steps / PEER_EPOCHS),
+    )
+    return config

@@ -1,0 +1,10 @@
+"""The suites. To add one, write a module and list it here.
+
+Its `CASES` maps each name that `--only` accepts to a function from the `Run` to `Row`s.
+Its docstring says how the figures are measured, and is printed above its table.
+"""
+
+from . import accuracy, memory, speed, training
+
+# Training comes first, so that the accuracy suite reuses the peers it leaves.
+SUITES = {"training": training, "accuracy": accuracy, "speed": speed, "memory": memory}
