@@ -156,7 +156,7 @@ def atomic_directory(path: StrPath) -> Iterator[Path]:
     check_output_directory(path)
     target = Path(path).resolve()
     with _workspace(target) as workspace:
-        draft, earlier = workspace / "new", workspace / "earlier"
+        draft, earlier = workspace / "new", workspace.with_suffix(".earlier")
         draft.mkdir()
         yield draft
         check_output_directory(path)  # training leaves time for the folder to change
@@ -168,8 +168,8 @@ def atomic_directory(path: StrPath) -> Iterator[Path]:
                 target.rename(earlier)
             draft.rename(target)
         finally:
-            if earlier.exists() and not target.exists():
-                earlier.rename(target)
+            if earlier.exists():  # the workspace is where it gets deleted
+                earlier.rename(target if draft.exists() else workspace / "old")
 
 
 def check_output_directory(path: StrPath) -> None:

@@ -1,10 +1,12 @@
 """Column files: one token a line, its labels beside it, as in the CoNLL tasks."""
 
+import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain
 from pathlib import Path
+from string import digits
 from typing import NamedTuple
 
 from spacy_deepnl.corpus.labels import (
@@ -24,7 +26,10 @@ _METADATA = re.compile(r"#\s*(newdoc\b|newpar\b|\w[\w.-]* =( |$))")
 _HEADER = re.compile(
     r"(?i)(\w+\s+)?(word|token)s?(\s+(\w*(tag|label|pos)s?|ner|chunk))+"
 )
-_CHARACTER_AND_POSITION = re.compile(r".[0-9]+")
+_QUOTED = re.compile(r'".+"[\t ]+".+"')
+_CHARACTER_AND_POSITION = re.compile(r"[^\x00-\x7f][0-9]+")
+_BLANKS = ("_", "-", " ")
+_NOUN_CHUNKS = {"B-NP", "I-NP", "B-NC", "I-NC"}
 
 
 class _Table(NamedTuple):
@@ -61,7 +66,7 @@ def read_columns(
             first_line,
         )
     if text_column is None:
-        text_column = int(len(sample) > 2 and _is_numbered(head))
+        text_column = _find_words(head, sample)
     candidates = range(text_column + 1, len(sample)) or range(text_column)
     if label_column is None:
         chosen = _find_labels({i: sample[i] for i in candidates}, task)
@@ -94,9 +99,10 @@ def read_columns(
                 entity_tags = [_add_prefix(tag) for tag in entity_tags]
             annotations |= decode_entities(entity_tags, path, lines)
         words: Sequence[str] = columns[text_column]
-        spaces = spaces_from_comments(words, comments)
+        spaces = spaces_from_comments(words, comments) if comments else None
         if by_character:
-            words, spaces = [word[0] for word in words], [False] * len(words)
+            words = [word[0] + word[1:].rstrip(digits) for word in words]
+            spaces = [False] * len(words)
         yield Sentence(words, spaces, annotations, starts_document)
 
 
@@ -108,6 +114,8 @@ def _split_tables(blocks: list[Block], path: Path) -> Iterator[_Table]:
     sample = [line for line in sample if line[0] != "#"] or sample
     tabbed = _mostly(lambda line: "\t" in line, sample)
     split = _split_at_tabs if tabbed else _split_at_spaces
+    if _mostly(_QUOTED.fullmatch, sample):
+        split = _split_quoted
     widths = Counter(len(split(line)) for line in sample)
     width = max(widths, key=widths.__getitem__, default=0)
 
@@ -137,11 +145,9 @@ def _split_tables(blocks: list[Block], path: Path) -> Iterator[_Table]:
 
 def _split_at_tabs(line: str) -> list[str]:
     cells = line.split("\t")
-    return (
-        [cell.strip(" ") or " " for cell in cells]
-        if " " in line or "" in cells
-        else cells
-    )
+    if " " in line or "" in cells:  # a token may itself be a space
+        return [cell.strip(" ") or " " for cell in cells if cell]
+    return cells
 
 
 def _split_at_spaces(line: str) -> list[str]:
@@ -150,50 +156,57 @@ def _split_at_spaces(line: str) -> list[str]:
     return [cell for cell in cells if cell] if "" in cells else cells
 
 
+def _split_quoted(line: str) -> list[str]:
+    cells = next(csv.reader([line.replace("\t", " ")], delimiter=" "))
+    return [cell for cell in cells if cell]
+
+
 def _mostly(test: Callable[[str], object], values: list[str]) -> bool:
     """A majority decides, so that a mistyped value is reported by its line."""
     counts = Counter(values)
     return 2 * sum(n for value, n in counts.items() if test(value)) > len(values)
 
 
-def _is_numbered(tables: list[_Table]) -> bool:
+def _find_words(tables: list[_Table], sample: list[list[str]]) -> int:
+    """The first column, unless that holds entity tags or numbers the tokens."""
+    if len(sample) == 2:
+        return int(
+            _mostly(_is_entity_tag, sample[0]) > _mostly(_is_entity_tag, sample[1])
+        )
     firsts = [table.columns[0][0] for table in tables]
-    cells = [cell for table in tables for cell in table.columns[0]]
-    return _mostly(("0", "1").__contains__, firsts) and _mostly(str.isdecimal, cells)
+    restarts = _mostly(("0", "1").__contains__, firsts)
+    return int(restarts and _mostly(str.isdecimal, sample[0]))
+
+
+def _is_entity_tag(value: str) -> bool:
+    return value not in _BLANKS and split_entity_tag(value) is not None
 
 
 def _find_labels(sample: dict[int, list[str]], task: str | None) -> dict[str, int]:
     """The column for each task that the file can serve, or for the one given."""
     entities, tags, universal = [], [], []
     for index, values in sample.items():
-        values = [value for value in values if value not in ("_", "-", " ")]
-        if _mostly(split_entity_tag, values) or _is_unprefixed(values):
+        values = [value for value in values if value not in _BLANKS]
+        if _mostly(_is_entity_tag, values) or _is_unprefixed(values):
             entities.append(index)
         elif _mostly(UNIVERSAL_TAGS.__contains__, values):
             universal.append(index)
-        # A sparse column, such as the annotator's name beside an entity, is not tags.
+        # What follows the entities is notes, such as the annotator's name.
         elif values and not entities and not _mostly(str.isdecimal, values):
             tags.append(index)
     # Of lemmas and tags, the tags have fewer distinct values.
     tags.sort(key=lambda index: len(set(sample[index])))
-    # Chunks come before entities. An outer layer of entities comes before the inner,
-    # which holds fewer.
-    outer = [i for i in entities if i == entities[0] or not _is_inner(sample, i)]
-    options = {"pos": universal, "tag": tags + universal, "ner": outer[::-1]}
+    # Chunks stand in for entities only when the file has no others.
+    entities.sort(key=lambda index: not _NOUN_CHUNKS.isdisjoint(sample[index]))
+    options = {"pos": universal, "tag": tags + universal, "ner": entities}
     if task == "pos":
         options["pos"] = universal + tags  # so that the message names a tag that is not
     return {k: found[0] for k, found in options.items() if found and task in (k, None)}
 
 
-def _is_inner(sample: dict[int, list[str]], index: int) -> bool:
-    """Whether the column's entity types are among those of the column before it."""
-    outer, inner = ({tag[2:] for tag in sample.get(i, ())} for i in (index - 1, index))
-    return {""} < inner <= outer
-
-
 def _is_unprefixed(tags: list[str]) -> bool:
     """Whether entities are spelt PERSON, or B and I, rather than B-PERSON."""
-    others = [tag for tag in tags if tag not in ("O", "_", "-")]
+    others = [tag for tag in tags if tag != "O" and tag not in _BLANKS]
     prefixed = any(tag[1:2] in ("-", "_") for tag in others)
     return bool(others) and not prefixed and _mostly("O".__eq__, tags)
 
@@ -205,9 +218,5 @@ def _add_prefix(tag: str) -> str:
 
 
 def _has_positions(words: list[str]) -> bool:
-    """Whether each token is a character and its place in a word, as in Weibo NER."""
-    if not all(map(_CHARACTER_AND_POSITION.fullmatch, words)):
-        return False
-    positions = [int(word[1:]) for word in words]
-    counts_up = all(b in (0, a + 1) for a, b in pairwise([-1, *positions]))
-    return counts_up and not all(map(str.isascii, words))
+    """Whether tokens are a character and its place in a word, as in Weibo NER."""
+    return _mostly(_CHARACTER_AND_POSITION.fullmatch, words)

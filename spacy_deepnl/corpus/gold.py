@@ -7,6 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -138,8 +139,10 @@ class _GoldReader:
         attrs: list[Any] = [v for k, v in TASK_ATTRS.items() if self.task in (k, None)]
         n_tokens = n_labelled = 0
         for doc in docs:
-            labels = doc.to_array(attrs).reshape(len(doc), len(attrs))
-            labelled = int(labels.any(axis=1).sum())
+            labels = doc.to_array(attrs)
+            labelled = int(
+                np.count_nonzero(labels if self.task else labels.any(axis=1))
+            )
             n_tokens += len(doc)
             n_labelled += labelled
             self.report.docs += 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 
 from spacy.parts_of_speech import IDS
 
@@ -11,8 +12,8 @@ TASK_ATTRS = {"pos": "POS", "tag": "TAG", "ner": "ENT_IOB"}
 UNIVERSAL_TAGS = frozenset(IDS) - {""}
 UNKNOWN, INSIDE, OUTSIDE, BEGIN = range(4)  # the values of `Token.ent_iob`
 
-# Values by spaCy attribute, one a token. "" and 0 mean unknown.
-Annotations = dict[str, Sequence[str] | Sequence[int]]
+# By spaCy attribute, a string or an integer for each token. "" and 0 mean unknown.
+Annotations = dict[str, Sequence[Any]]
 
 
 def known(values: Iterable[str]) -> list[str]:

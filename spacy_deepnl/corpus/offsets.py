@@ -1,8 +1,8 @@
 """Records that mark spans by character offsets, as Prodigy and doccano export them."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping
-from numbers import Integral
 from typing import Any
 
 from spacy.language import Language
@@ -22,6 +22,8 @@ from spacy_deepnl.corpus.sentences import align_words, annotate
 from spacy_deepnl.files import InputError, StrPath, excerpt
 
 SPAN_FIELDS = ("spans", "entities", "label", "labels")
+
+_OFFSET = re.compile(r"(-?[0-9]{1,15})(?:\.0)?")  # pandas turns 5 into 5.0
 
 _Span = tuple[int, int, str]
 
@@ -56,7 +58,7 @@ def read_offsets(
                 else:
                     annotations |= {"ENT_IOB": iobs, "ENT_TYPE": types}
         if "POS" in annotations:
-            check_universal(annotations["POS"], path, [line] * len(doc))  # type: ignore[arg-type]
+            check_universal(annotations["POS"], path, [line] * len(doc))
         yield annotate(doc, annotations)
 
 
@@ -113,9 +115,9 @@ def _parse_span(item: Any, text: str, path: StrPath, line: int) -> _Span:
         parts = [*offsets, item.get("label")]
     else:
         parts = _as_list(item) or []
-    match parts:
-        case [Integral(), Integral(), str(label)] if label.strip():
-            start, end = int(parts[0]), int(parts[1])
+    match [_OFFSET.fullmatch(str(part)) for part in parts[:2]] + parts[2:]:
+        case [re.Match() as first, re.Match() as last, str(label)] if label.strip():
+            start, end = int(first[1]), int(last[1])
         case _:
             raise InputError(
                 f'found {excerpt(item)}, expected a span such as [0, 5, "PER"] or '

@@ -1,5 +1,6 @@
 """Texts with their other fields, streamed from files or Python objects."""
 
+import math
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -86,7 +87,7 @@ def find_field(fields: Mapping[Any, Any], column: str | int) -> Any:
 
 def is_missing(value: object) -> bool:
     """Whether this is JSON's null or one of the values pandas has for an empty cell."""
-    is_nan = isinstance(value, float) and value != value
+    is_nan = isinstance(value, float) and math.isnan(value)
     return value is None or is_nan or type(value).__name__ == "NAType"
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,21 +39,17 @@ def read_blocks(lines: Lines) -> Iterator[Block]:
     first_line, starts_document = 0, False
     for number, line in chain(lines, [(0, "")]):
         line = line.rstrip(" \t")
-        if line and not line.startswith(("-DOCSTART-", "#")):
-            pass  # most lines are tokens, and take only the test above
-        elif not line or line[0] == "-":
-            if block:
-                yield Block(first_line, block, starts_document)
-                block, starts_document = [], False
-            starts_document = starts_document or bool(line)
-            continue
-        elif _NEW_DOCUMENT.match(line):
-            starts_document = True
+        if line and not line.startswith("-DOCSTART-"):
             if not block:
-                continue
-        if not block:
-            first_line = number
-        block.append(line)
+                first_line = number
+            block.append(line)
+            continue
+        if block:
+            comments = takewhile(lambda line: line[0] == "#", block)
+            starts_document |= any(map(_NEW_DOCUMENT.match, comments))
+            yield Block(first_line, block, starts_document)
+            block, starts_document = [], False
+        starts_document |= bool(line)
 
 
 def align_words(words: Iterable[str], text: str) -> tuple[list[str], list[bool]] | None:
@@ -117,10 +113,10 @@ def annotate(doc: Doc, annotations: Annotations) -> Doc:
     """Write annotations in one `from_array`, far faster than `Doc`'s own keywords."""
     if not (annotations and len(doc)):
         return doc
-    array = np.empty((len(annotations), len(doc)), dtype=np.uint64)
+    array: Any = np.empty((len(annotations), len(doc)), dtype=np.uint64)
     for row, values in enumerate(annotations.values()):
         if isinstance(values[0], str):
-            array[row] = list(map(doc.vocab.strings.add, values))  # type: ignore[arg-type]
+            array[row] = list(map(doc.vocab.strings.add, values))
         else:
             array[row] = np.array(values)  # negative numbers wrap, as spaCy expects
     return doc.from_array(list(annotations), array.T)
@@ -129,7 +125,7 @@ def annotate(doc: Doc, annotations: Annotations) -> Doc:
 def _join(sentences: list[Sentence], vocab: Vocab) -> Doc:
     words: list[str] = []
     spaces: list[bool] = []
-    columns: dict[str, Any] = {attr: [] for attr in sentences[0].annotations}
+    columns: dict[str, list[Any]] = {attr: [] for attr in sentences[0].annotations}
     starts: list[int] = []
     for sentence in sentences:
         words += sentence.words
@@ -142,4 +138,7 @@ def _join(sentences: list[Sentence], vocab: Vocab) -> Doc:
     if "MORPH" in columns:  # spaCy looks features up in their sorted spelling
         add = vocab.morphology.add
         columns["MORPH"] = [m and vocab.strings[add(m)] for m in columns["MORPH"]]
+    if "HEAD" in columns:  # writing heads resets the sentence starts
+        annotate(doc, columns)
+        columns = {}
     return annotate(doc, {**columns, "SENT_START": starts})

@@ -34,7 +34,11 @@ def read_table(
     if not head:
         return
     start, separator, names = _find_header(head, path, text_column)
-    for number, cells in _read_rows(chain(head[start:], lines), separator, path):
+    # Spaces after the separator are padding only if the header has them too.
+    padded = start > 0 and f"{separator} " in head[start - 1][1]
+    for number, cells in _read_rows(
+        chain(head[start:], lines), separator, padded, path
+    ):
         if not any(map(str.strip, cells)):
             continue
         if any(map(str.strip, cells[len(names) :])):
@@ -57,7 +61,11 @@ def _find_header(
     for index, (number, line) in enumerate(head):
         for separator in separators:
             cells = _split(line, separator)
-            if any(same_name(cell, wanted) for cell in cells):
+            if not any(same_name(cell, wanted) for cell in cells):
+                continue
+            # A title is narrower than the table; under a full row, this is data.
+            above = _split(head[index - 1][1], separator) if index else []
+            if _n_filled(above) < max(_n_filled(cells), 2):
                 return index + 1, separator, _column_names(cells, path, number)
     number, line = next((pair for pair in head if pair[1].strip()), head[0])
     if position is None:
@@ -73,7 +81,12 @@ def _find_header(
 
 
 def _split(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line.replace("\0", "")], delimiter=separator))
+    line = line.replace("\0", "")  # Python 3.10's csv refuses it
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+
+
+def _n_filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
 
 
 def _column_names(cells: list[str], path: Path, number: int) -> list[str]:
@@ -90,7 +103,7 @@ def _column_names(cells: list[str], path: Path, number: int) -> list[str]:
 
 
 def _read_rows(
-    lines: Lines, separator: str, path: Path
+    lines: Lines, separator: str, padded: bool, path: Path
 ) -> Iterator[tuple[int, list[str]]]:
     row_lines: list[tuple[int, str]] = []
 
@@ -99,7 +112,9 @@ def _read_rows(
             row_lines.append((number, line))
             yield line + "\n"
 
-    reader = csv.reader(feed(), delimiter=separator, strict=True)
+    reader = csv.reader(
+        feed(), delimiter=separator, skipinitialspace=padded, strict=True
+    )
     while True:
         row_lines.clear()
         try:
