@@ -117,7 +117,7 @@ def _split_tables(blocks: list[Block], path: Path) -> Iterator[_Table]:
     if _mostly(_QUOTED.fullmatch, sample):
         split = _split_quoted
     widths = Counter(len(split(line)) for line in sample)
-    width = max(widths, key=widths.__getitem__, default=0)
+    width = max(2, max(widths, key=widths.__getitem__, default=0))
 
     def is_comment(line: str) -> bool:
         """A token may be "#" or a hashtag, but then its line has the file's shape."""
@@ -129,11 +129,11 @@ def _split_tables(blocks: list[Block], path: Path) -> Iterator[_Table]:
         start = next((i for i, s in enumerate(lines) if not is_comment(s)), len(lines))
         rows = list(map(split, lines[start:]))
         numbers = range(first_line + start, first_line + len(lines))
-        if set(map(len, rows)) - {width} or (rows and width < 2):
-            i = next(i for i, row in enumerate(rows) if len(row) != width or width < 2)
+        if set(map(len, rows)) - {width}:
+            i = next(i for i, row in enumerate(rows) if len(row) != width)
             raise InputError(
                 f"found {len(rows[i])} column(s) in {excerpt(lines[start + i])}, "
-                f"expected {max(width, 2)}; write one token a line with its labels, "
+                f"expected {width}; write one token a line with its labels, "
                 f"separated by {'tabs' if tabbed else 'spaces or tabs'}",
                 path,
                 numbers[i],

@@ -115,17 +115,17 @@ def _parse_span(item: Any, text: str, path: StrPath, line: int) -> _Span:
         parts = [*offsets, item.get("label")]
     else:
         parts = _as_list(item) or []
-    match [_OFFSET.fullmatch(str(part)) for part in parts[:2]] + parts[2:]:
-        case [re.Match() as first, re.Match() as last, str(label)] if label.strip():
-            start, end = int(first[1]), int(last[1])
-        case _:
-            raise InputError(
-                f'found {excerpt(item)}, expected a span such as [0, 5, "PER"] or '
-                '{"start": 0, "end": 5, "label": "PER"}; correct it, or name the '
-                "spans' field with --label-column",
-                path,
-                line,
-            )
+    numbers = list(filter(None, (_OFFSET.fullmatch(str(p)) for p in parts[:2])))
+    label = parts[2].strip() if len(parts) == 3 and isinstance(parts[2], str) else ""
+    if len(numbers) < 2 or not label:
+        raise InputError(
+            f'found {excerpt(item)}, expected a span such as [0, 5, "PER"] or '
+            '{"start": 0, "end": 5, "label": "PER"}; correct it, or name the '
+            "spans' field with --label-column",
+            path,
+            line,
+        )
+    start, end = (int(number[1]) for number in numbers)
     if not 0 <= start < end <= len(text):
         raise InputError(
             f"found a span from {start} to {end}, expected 0 <= start < end <= "
@@ -136,7 +136,7 @@ def _parse_span(item: Any, text: str, path: StrPath, line: int) -> _Span:
     covered = text[start:end]
     if covered.strip():
         start, end = end - len(covered.lstrip()), start + len(covered.rstrip())
-    return start, end, label.strip()
+    return start, end, label
 
 
 def _place_spans(

@@ -44,6 +44,7 @@ class GoldReport:
             )
         if self.overlapping_spans:
             lines.append(
-                f"Spans left out for overlapping a longer one: {self.overlapping_spans:,}"
+                "Spans left out for overlapping a longer one: "
+                f"{self.overlapping_spans:,}"
             )
         return lines

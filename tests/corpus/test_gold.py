@@ -115,5 +115,5 @@ def test_corpus_parses_and_warns_once(english, write_file, caplog):
 
 def test_corpus_needs_a_path_only_when_called(english):
     corpus = create_corpus(None, "ner")
-    with pytest.raises(InputError, match="paths.train"):
+    with pytest.raises(InputError, match=r"paths\.train"):
         corpus(english)
