@@ -1,7 +1,7 @@
 """What the one-token-a-line formats share: blocks of lines in, Docs out."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, takewhile
 from typing import Any, NamedTuple
 
@@ -109,7 +109,7 @@ def make_docs(
         yield _join(group, vocab)
 
 
-def annotate(doc: Doc, annotations: Annotations) -> Doc:
+def annotate(doc: Doc, annotations: Mapping[str, Sequence[Any]]) -> Doc:
     """Write annotations in one `from_array`, far faster than `Doc`'s own keywords."""
     if not (annotations and len(doc)):
         return doc
