@@ -1,0 +1,1 @@
+"""The `deepnl` program: options in, a workflow called, a table out."""

@@ -1,0 +1,41 @@
+"""`deepnl annotate`"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from spacy_deepnl.cli import options
+
+
+@click.command()
+@click.argument("pipeline")
+@click.argument("files", metavar="[INPUT]...", nargs=-1)
+@click.option(
+    "-o", "--output", metavar="FILE", default="-", help="[default: standard output]"
+)
+@click.option(
+    "--format",
+    type=click.Choice(["conllu", "jsonl", "csv", "html", "spacy"]),
+    help="[default: the output's suffix, or jsonl]",
+)
+@options.encoding
+@click.option(
+    "--text-column",
+    metavar="COLUMN",
+    default="text",
+    show_default=True,
+    help="The text's field, by name or from 1.",
+)
+def annotate(pipeline: str, files: tuple[str, ...], **settings: Any) -> None:
+    """Add tags and entities to texts or records.
+
+    INPUT is text, one a line, or CSV, TSV or JSON Lines, whose other fields are
+    kept. Without INPUT, standard input is read.
+    """
+    if not files and sys.stdin.isatty():
+        raise click.UsageError("Name an INPUT file, or pipe text in.")
+    from spacy_deepnl.workflows.annotate import annotate
+
+    annotate(pipeline, [Path(file) for file in files or ["-"]], **settings)

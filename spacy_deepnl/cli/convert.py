@@ -1,0 +1,25 @@
+"""`deepnl convert`"""
+
+from typing import Any
+
+import click
+
+from spacy_deepnl.cli import options
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option(
+    "-o", "--output", metavar="OUT.spacy", required=True, help="The file to write."
+)
+@click.option("--task", type=options.TASK, help="Keep only what this task needs.")
+@click.option("--documents", is_flag=True, help="Join the sentences of each document.")
+@options.lang
+@click.option("--base", metavar="PIPELINE", help="Use this pipeline's tokenizer.")
+@options.gold_file
+def convert(files: tuple[str, ...], output: str, **settings: Any) -> None:
+    """Convert gold data to a .spacy file, for other tools."""
+    from spacy_deepnl.workflows.convert import convert
+
+    doc_bin = convert(files, output, **settings)
+    click.echo(f"Saved {len(doc_bin):,} Docs to {output}", err=True)

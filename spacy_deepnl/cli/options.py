@@ -1,0 +1,101 @@
+"""Options that mean the same on every command that has them."""
+
+import json
+import re
+from collections.abc import Callable
+from functools import reduce
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+TASK = click.Choice(["pos", "tag", "ner"])
+
+_OVERRIDE = re.compile(r"--(\w+\.[^=]+)(?:=(.*))?", re.DOTALL)
+
+
+def _all_of(*options: Callable[[F], F]) -> Callable[[F], F]:
+    return lambda command: reduce(lambda f, add: add(f), reversed(options), command)
+
+
+encoding = click.option(
+    "--encoding", default="utf-8", metavar="NAME", help="Of the input. [default: utf-8]"
+)
+labels = click.option(
+    "--labels", metavar="MAP", help="Rename or drop gold labels: PER=PERSON,MISC=O."
+)
+lang = click.option(
+    "--lang", metavar="CODE", help="The language. [default: that of --base, or en]"
+)
+gold_file = _all_of(
+    encoding,
+    click.option(
+        "--text-column",
+        metavar="COLUMN",
+        help="The words' column, from 1, or the text's field.",
+    ),
+    click.option(
+        "--label-column",
+        metavar="COLUMN",
+        help="The labels' column, from 1, or the spans' field.",
+    ),
+)
+training = _all_of(
+    click.option(
+        "--dev", metavar="FILE", help="Data to stop on. [default: a tenth of TRAIN]"
+    ),
+    lang,
+    click.option("--base", metavar="PIPELINE", help="Add to a copy of this pipeline."),
+    click.option("--name", metavar="NAME", help="The component's name."),
+    click.option("--replace", is_flag=True, help="Remove the base's own component."),
+    click.option("--resume", is_flag=True, help="Go on training the base's component."),
+    click.option(
+        "--vectors",
+        metavar="FILE|PIPELINE",
+        help="Use word vectors: word2vec, GloVe or a pipeline's.",
+    ),
+    click.option(
+        "--gazetteer",
+        "gazetteers",
+        metavar="[LABEL=]FILE",
+        multiple=True,
+        help="Use a list of names, one a line. May be repeated.",
+    ),
+    labels,
+    gold_file,
+    click.option(
+        "--seed", default=0, show_default=True, help="For all random choices."
+    ),
+    click.option(
+        "--threads",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Threads that the component uses for a batch.",
+    ),
+)
+
+
+class CommandWithOverrides(click.Command):
+    """Passes each `--section.key VALUE` on in the parameter `overrides`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        overrides, others, remaining = {}, [], iter(args)
+        for arg in remaining:
+            if match := _OVERRIDE.fullmatch(arg):
+                value = next(remaining, "--") if match[2] is None else match[2]
+                if value.startswith("--"):
+                    ctx.fail(f"Option '--{match[1]}' requires a value.")
+                overrides[match[1]] = _parse_value(value)
+            else:
+                others.append(arg)
+        others = super().parse_args(ctx, others)
+        ctx.params["overrides"] = overrides
+        return others
+
+
+def _parse_value(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text

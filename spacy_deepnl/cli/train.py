@@ -1,0 +1,29 @@
+"""`deepnl train`"""
+
+from typing import Any
+
+import click
+
+from spacy_deepnl.cli import options
+from spacy_deepnl.cli.tables import print_scores
+
+
+@click.command(cls=options.CommandWithOverrides)
+@click.argument("task", type=options.TASK)
+@click.argument("files", metavar="TRAIN...", nargs=-1, required=True)
+@click.option(
+    "-o", "--output", metavar="DIR", required=True, help="The folder to save it in."
+)
+@options.training
+def train(task: str, files: tuple[str, ...], output: str, **settings: Any) -> None:
+    """Train a tagger or an entity recogniser.
+
+    pos learns Universal POS tags, tag any other tag set, and ner entities. TRAIN is
+    CoNLL-U, column files, JSON Lines or .spacy. Change any setting that
+    `deepnl config` shows with --section.key VALUE.
+    """
+    from spacy_deepnl.workflows.train import train
+
+    nlp = train(task, files, output=output, **settings)
+    print_scores(nlp.meta["dev_scores"])
+    click.echo(f"Saved {', '.join(nlp.pipe_names)} to {output}", err=True)

@@ -1,0 +1,1 @@
+"""Annotated Docs as records, tables, CoNLL-U and HTML."""

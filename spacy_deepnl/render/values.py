@@ -1,0 +1,35 @@
+"""The values of users' fields, as JSON and as text."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from spacy_deepnl.corpus.records import Record, is_missing
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's values as Python's, and anything else, such as a date, as its text."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+# Not srsly's encoder, which rounds floats, refuses large integers and escapes accents.
+to_json = json.JSONEncoder(
+    ensure_ascii=False, separators=(",", ":"), default=_plain
+).encode
+
+
+def with_nulls(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """A DataFrame's empty cells are NaN, which JSON does not have."""
+    return {key: None if is_missing(value) else value for key, value in fields.items()}
+
+
+def to_text(value: Any) -> str:
+    if is_missing(value):
+        return ""
+    return to_json(value) if isinstance(value, list | tuple | dict) else str(value)
+
+
+def other_fields(record: Record) -> dict[str, str]:
+    """The fields besides the text, for the formats that show those apart."""
+    texts = {str(key): to_text(value) for key, value in record.fields.items()}
+    return {key: text for key, text in texts.items() if text and text != record.text}

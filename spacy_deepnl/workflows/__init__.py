@@ -1,0 +1,1 @@
+"""One public function a command, and the parts that they share."""

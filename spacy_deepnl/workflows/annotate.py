@@ -1,0 +1,78 @@
+"""`deepnl annotate`: texts or records in, the same with annotations out."""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import Any
+
+from spacy.language import Language
+
+from spacy_deepnl.corpus.records import Record, read_records
+from spacy_deepnl.corpus.sources import format_suffix
+from spacy_deepnl.files import InputError, StrPath, atomic_file
+from spacy_deepnl.render.records import RecordMaker
+from spacy_deepnl.render.writers import WRITERS
+from spacy_deepnl.workflows.pipelines import Pipeline, load_pipeline
+from spacy_deepnl.workflows.streaming import map_docs
+
+
+def annotate(
+    pipeline: Pipeline,
+    source: Any,
+    *,
+    output: StrPath | None = None,
+    format: str | None = None,
+    encoding: str = "utf-8",
+    text_column: str | int = "text",
+) -> Iterator[dict[str, Any]]:
+    """Annotate texts, and either return them as records or write them to `output`.
+
+    source: A path, a DataFrame, or an iterable of texts, dicts or `Path`s.
+    output: A file, or "-" for standard output. It is written before the call
+        returns, and no records are returned then.
+    format: "conllu", "jsonl", "csv", "html" or "spacy"; by default, the suffix of
+        `output`.
+    """
+    records = read_records(source, text_column=text_column, encoding=encoding)
+    if isinstance(source, list | tuple):
+        _check_files(source)
+    if output is None:
+        if format is not None:
+            raise InputError("a format needs an output; give one, or leave it out")
+        return map_docs(load_pipeline(pipeline), records, RecordMaker())
+    format = _choose_format(output, format)
+    _write(load_pipeline(pipeline), records, output, format)
+    return iter(())
+
+
+def _check_files(items: list[Any] | tuple[Any, ...]) -> None:
+    """Report a missing file now, not after the hours that those before it take."""
+    for item in items:
+        if isinstance(item, os.PathLike) and not (
+            os.fspath(item) == "-" or os.path.exists(item)
+        ):
+            raise InputError("no such file; check the path", item)
+
+
+def _choose_format(output: StrPath, format: str | None) -> str:
+    format = format or format_suffix(output).removeprefix(".") or "jsonl"
+    if format not in WRITERS:
+        raise InputError(
+            f"found the format {format!r}, expected one of {', '.join(WRITERS)}; "
+            "change the suffix, or give --format",
+            output,
+        )
+    return format
+
+
+def _write(
+    nlp: Language, records: Iterator[Record], output: StrPath, format: str
+) -> None:
+    to_stdout = os.fspath(output) == "-"
+    file = nullcontext(sys.stdout.buffer) if to_stdout else atomic_file(output, True)
+    with file as stream:
+        with WRITERS[format](stream, nlp) as write:
+            deque(map_docs(nlp, records, write), maxlen=0)
+        stream.flush()

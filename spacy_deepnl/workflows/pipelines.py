@@ -1,0 +1,55 @@
+"""Loading the pipelines that users name, with errors that they can act on."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import spacy
+from spacy.language import Language
+
+from spacy_deepnl.files import InputError, StrPath
+
+Pipeline = StrPath | Language
+
+
+def load_pipeline(pipeline: Pipeline, exclude: Iterable[str] = ()) -> Language:
+    """Load a folder or an installed package; a Language is returned as it is."""
+    if isinstance(pipeline, Language):
+        return pipeline
+    name = pipeline if isinstance(pipeline, str) else Path(pipeline)
+    try:
+        return spacy.load(name, exclude=exclude)
+    # Loading imports a package and parses its files, which can fail in any way.
+    except Exception as error:
+        if not os.path.exists(pipeline) and "[E050]" in str(error):
+            message = (
+                "no such pipeline; name a folder that `deepnl train` wrote, or an "
+                "installed package such as spacy_deepnl"
+            )
+        else:
+            reason = str(error).strip().partition("\n")[0]
+            message = f"cannot be loaded as a spaCy pipeline ({reason})"
+        raise InputError(message, pipeline) from error
+
+
+def blank_pipeline(lang: str) -> Language:
+    try:
+        return spacy.blank(lang)
+    except (ImportError, AttributeError) as error:
+        raise InputError(
+            f"cannot load the language {lang!r}; give --lang a code that spaCy knows, "
+            f"such as en or de, or xx for any language ({error})"
+        ) from error
+
+
+def starting_pipeline(base: Pipeline | None, lang: str | None) -> Language:
+    """The pipeline that --base and --lang describe; blank English without either."""
+    if base is None:
+        return blank_pipeline(lang or "en")
+    nlp = load_pipeline(base)
+    if lang not in (None, nlp.lang):
+        raise InputError(
+            f"--lang is {lang!r}, but the base pipeline's language is {nlp.lang!r}; "
+            "leave --lang out"
+        )
+    return nlp

@@ -1,0 +1,28 @@
+"""Progress bars, which go to standard error and only where a person is watching."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+from tqdm import TqdmWarning  # type: ignore[import-untyped]
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore", TqdmWarning)  # a notebook without ipywidgets
+    from tqdm.auto import tqdm  # type: ignore[import-untyped]
+
+
+def progress(
+    description: str,
+    unit: str,
+    items: Iterable[Any] | None = None,
+    total: int | None = None,
+) -> Any:
+    return tqdm(
+        items,
+        desc=description,
+        total=total,
+        unit=f" {unit}",
+        unit_scale=True,
+        leave=False,
+        disable=None,
+    )
