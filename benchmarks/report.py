@@ -7,6 +7,7 @@ from typing import Any
 
 COMPARISONS = {"≥": operator.ge, ">": operator.gt, "≤": operator.le, "<": operator.lt}
 COLUMNS = ("Measure", "Ours", "Peer", "Ratio", "Target", "Result")
+TIMES = "\N{MULTIPLICATION SIGN}"
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Target:
     def __str__(self) -> str:
         if self == AHEAD:
             return "ahead"
-        return f"{self.comparison} {self.bound:g}{'×' if self.of_ratio else ''}"
+        return f"{self.comparison} {self.bound:g}{TIMES if self.of_ratio else ''}"
 
 
 AHEAD = Target(">", 1, of_ratio=True)
@@ -68,7 +69,7 @@ def line(row: Row) -> str:
         row.measure,
         ours,
         f"{peer} ({row.peer_name})" if peer else "",
-        "" if row.ratio is None else f"{row.ratio:.4g}×",
+        "" if row.ratio is None else f"{row.ratio:.4g}{TIMES}",
         str(row.target or ""),
         {True: "met", False: "**missed**", None: ""}[row.met],
     )
