@@ -1,0 +1,1 @@
+"""The ready `spacy train` configs, one folder a component."""

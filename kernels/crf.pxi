@@ -1,0 +1,332 @@
+# Linear-chain CRF: Viterbi, forward-backward and span probabilities.
+
+# Scores further than this below a token's best count as this far below. It keeps
+# exp() inside float32, and every legal path's probability above zero.
+cdef float FLOOR = -80
+
+
+cdef inline float largest(const float* values, Py_ssize_t width) noexcept nogil:
+    cdef vec best = vload(values)
+    cdef Py_ssize_t j
+    for j in range(1, width // LANES):
+        best = vmax(best, vload(values + j * LANES))
+    return vlargest(best)
+
+
+cdef inline Py_ssize_t position(
+    const float* values, Py_ssize_t size, float value
+) noexcept nogil:
+    cdef Py_ssize_t j
+    for j in range(size):
+        if values[j] == value:
+            return j
+    return 0
+
+
+cdef inline vec vexp(vec x) noexcept nogil:
+    """exp(x) for x in [FLOOR, 0], as 2^n times a Taylor polynomial."""
+    cdef float rounder = 12582912  # 1.5 * 2^23: adding it leaves n in the low bits
+    cdef vec shifted = vfma(x, vsplat(1.44269504), vsplat(rounder))
+    cdef vec n = vadd(shifted, vsplat(-rounder))
+    x = vfma(n, vsplat(2.12194440e-4), vfma(n, vsplat(-0.693359375), x))
+    cdef vec y = vfma(x, vsplat(1.0 / 720), vsplat(1.0 / 120))
+    y = vfma(vfma(y, x, vsplat(1.0 / 24)), x, vsplat(1.0 / 6))
+    y = vfma(vfma(vfma(y, x, vsplat(0.5)), x, vsplat(1)), x, vsplat(1))
+    cdef uint32_t bits[LANES]
+    cdef Py_ssize_t j
+    memcpy(bits, &shifted, sizeof(vec))
+    for j in range(LANES):
+        bits[j] = (bits[j] + 127) << 23
+    memcpy(&n, bits, sizeof(vec))
+    return vmul(y, n)
+
+
+cdef inline void propagate(
+    const double* x, const double* matrix, Py_ssize_t size, Py_ssize_t width, double* y
+) noexcept nogil:
+    """y = x @ matrix, for a matrix of `size` rows and `width` columns."""
+    cdef Py_ssize_t i, block
+    cdef dvec low, high, factor
+    cdef const double* row
+    for block in range(width // LANES):
+        low = high = dsplat(0)
+        row = matrix + block * LANES
+        for i in range(size):
+            factor = dsplat(x[i])
+            low = dfma(factor, dload(row), low)
+            high = dfma(factor, dload(row + LANES // 2), high)
+            row += width
+        dstore(y + block * LANES, low)
+        dstore(y + block * LANES + LANES // 2, high)
+
+
+cdef inline double dot(const double* a, const double* b, Py_ssize_t width) noexcept nogil:
+    cdef dvec total = dsplat(0)
+    cdef double lanes[LANES]
+    cdef double result = 0
+    cdef Py_ssize_t j
+    for j in range(width // (LANES // 2)):
+        total = dfma(dload(a + j * (LANES // 2)), dload(b + j * (LANES // 2)), total)
+    dstore(lanes, total)
+    for j in range(LANES // 2):
+        result += lanes[j]
+    return result
+
+
+cdef class Chain:
+    """A CRF's transition scores, laid out for inference.
+
+    `transitions[i, j]` scores label j after label i. Its last row holds the start
+    scores and its last column the end scores; -inf forbids a step.
+
+    Every method takes `scores` (tokens, labels), where -inf forbids a label, and
+    `bounds`, where sequence s is the tokens from bounds[s] to bounds[s + 1].
+    """
+
+    cdef Py_ssize_t size, width
+    cdef double shift
+    # Each has a row a label and one more for the sequence's edge.
+    cdef float[:, ::1] after, before
+    cdef double[:, ::1] odds_after, odds_before
+    cdef float[::1] least, most
+
+    def __init__(self, transitions):
+        transitions = numpy.asarray(transitions, "float32")
+        self.size = len(transitions) - 1
+        self.width = padded(self.size)
+        after = numpy.full((self.size + 1, self.width), -numpy.inf, "float32")
+        before = after.copy()
+        after[:, :self.size] = transitions[:, :self.size]
+        before[:, :self.size] = transitions[:self.size].T
+        self.after, self.before = after, before
+        self.least = transitions[:, :self.size].min(axis=1)
+        self.most = after.max(axis=1)
+        self.shift = transitions.max()
+        self.odds_after = numpy.exp(after.astype("float64") - self.shift)
+        self.odds_before = numpy.exp(before.astype("float64") - self.shift)
+
+    def viterbi(self, const float[:, :] scores, const int32_t[::1] bounds):
+        """The label of each token on its sequence's best path."""
+        cdef Py_ssize_t longest = self._check(scores, bounds), s
+        cdef Buffer lattice = Buffer((longest + 1) * self.width * sizeof(float))
+        result = numpy.empty(scores.shape[0], "int32")
+        cdef int32_t[::1] labels = result
+        with nogil:
+            for s in range(bounds.shape[0] - 1):
+                if bounds[s] < bounds[s + 1]:
+                    self._viterbi(
+                        scores, bounds[s], bounds[s + 1], <float*>lattice.data, labels
+                    )
+        return result
+
+    def expectations(self, const float[:, :] scores, const int32_t[::1] bounds):
+        """The sum of the sequences' log partition functions, and its gradients:
+        each label's probability, and the expected count of each transition."""
+        cdef Trellis trellis = Trellis(self._check(scores, bounds), self.width)
+        marginals = numpy.empty((scores.shape[0], self.size), "float32")
+        counts = numpy.zeros((self.size + 1, self.size + 1))
+        cdef float[:, ::1] marginals_ = marginals
+        cdef double[:, ::1] counts_ = counts
+        cdef Py_ssize_t s, t, i, j, first, length, edge = self.size
+        cdef double total = 0, weight
+        cdef double* alpha
+        cdef double* beta
+        cdef double* odds
+        with nogil:
+            for s in range(bounds.shape[0] - 1):
+                first, length = bounds[s], bounds[s + 1] - bounds[s]
+                if length == 0:
+                    continue
+                total += self._forward_backward(scores, first, length, trellis)
+                for t in range(length):
+                    alpha = trellis.alpha + t * self.width
+                    beta = trellis.beta + t * self.width
+                    odds = trellis.odds + t * self.width
+                    for j in range(self.size):
+                        marginals_[first + t, j] = alpha[j] * beta[j]
+                        beta[j] *= odds[j]
+                    for i in range(self.size if t else 0):
+                        weight = alpha[i - self.width]
+                        if weight != 0:
+                            for j in range(self.size):
+                                counts_[i, j] += weight * beta[j]
+                for j in range(self.size):
+                    counts_[edge, j] += marginals_[first, j]
+                    counts_[j, edge] += marginals_[first + length - 1, j]
+            for i in range(self.size):
+                for j in range(self.size):
+                    counts_[i, j] *= self.odds_after[i, j]
+        return total, marginals, counts.astype("float32")
+
+    def path_probabilities(
+        self,
+        const float[:, :] scores,
+        const int32_t[::1] bounds,
+        const int32_t[::1] labels,
+        const int32_t[:, ::1] spans,
+    ):
+        """For each (start, end) in `spans`, the probability that its tokens have
+        exactly their `labels`. Spans come in order, each inside one sequence."""
+        cdef Trellis trellis = Trellis(self._check(scores, bounds), self.width)
+        cdef Py_ssize_t n, t, at, s = 0, solved = -1
+        cdef double p
+        if labels.shape[0] != scores.shape[0]:
+            raise ValueError(f"Got {labels.shape[0]} labels for {scores.shape[0]} tokens")
+        if labels.shape[0]:
+            check_rows(&labels[0], labels.shape[0], self.size)
+        result = numpy.empty(spans.shape[0], "float32")
+        cdef float[::1] probabilities = result
+        with nogil:
+            for n in range(spans.shape[0]):
+                while s < bounds.shape[0] - 2 and bounds[s + 1] <= spans[n, 0]:
+                    s += 1
+                if not (
+                    bounds.shape[0] > 1
+                    and bounds[s] <= spans[n, 0] < spans[n, 1] <= bounds[s + 1]
+                ):
+                    raise ValueError("Spans must be in order, each inside one sequence")
+                if solved != s:
+                    self._forward_backward(
+                        scores, bounds[s], bounds[s + 1] - bounds[s], trellis
+                    )
+                    solved = s
+                at = (spans[n, 0] - bounds[s]) * self.width + labels[spans[n, 0]]
+                p = trellis.alpha[at]
+                for t in range(spans[n, 0] + 1, spans[n, 1]):
+                    at = (t - bounds[s]) * self.width + labels[t]
+                    p *= self.odds_after[labels[t - 1], labels[t]] * trellis.odds[at]
+                probabilities[n] = min(p * trellis.beta[at], 1.0)
+        return result
+
+    cdef Py_ssize_t _check(
+        self, const float[:, :] scores, const int32_t[::1] bounds
+    ) except -1:
+        """The length of the longest sequence, once the arguments are known to fit."""
+        if scores.shape[1] != self.size:
+            raise ValueError(f"Got {scores.shape[1]} scores for {self.size} labels")
+        if scores.shape[0] and self.size > 1 and scores.strides[1] != sizeof(float):
+            raise ValueError("Each token's scores must be contiguous")
+        return check_bounds(bounds, scores.shape[0])
+
+    cdef void _viterbi(
+        self,
+        const float[:, :] scores,
+        Py_ssize_t first,
+        Py_ssize_t stop,
+        float* lattice,
+        int32_t[::1] labels,
+    ) noexcept nogil:
+        cdef Py_ssize_t size = self.size, width = self.width, t, i, j
+        cdef float* spare = lattice + (stop - first) * width
+        cdef float* row = lattice
+        cdef float* previous
+        cdef const float* step
+        cdef const float* emitted
+        cdef float best, bar
+        cdef vec lead
+        memcpy(row, &self.after[size, 0], width * sizeof(float))
+        for t in range(first, stop):
+            if t > first:
+                previous = row
+                row += width
+                best = largest(previous, width)
+                i = position(previous, size, best)
+                memcpy(row, &self.after[i, 0], width * sizeof(float))
+                # A label whose best step loses to the leader's worst cannot matter.
+                bar = best + self.least[i]
+                for i in range(size):
+                    if previous[i] + self.most[i] > bar:
+                        # Relative to the leader, so long texts keep their precision.
+                        lead = vsplat(previous[i] - best)
+                        step = &self.after[i, 0]
+                        for j in range(width // LANES):
+                            vstore(row + j * LANES, vmax(
+                                vload(row + j * LANES),
+                                vadd(lead, vload(step + j * LANES)),
+                            ))
+            emitted = &scores[t, 0]
+            for j in range(size):
+                row[j] += emitted[j]
+        # Finding one predecessor a token again is cheaper than storing them all.
+        i = size
+        for t in range(stop - 1, first - 1, -1):
+            step = &self.before[i, 0]
+            for j in range(width // LANES):
+                vstore(
+                    spare + j * LANES,
+                    vadd(vload(row + j * LANES), vload(step + j * LANES)),
+                )
+            i = position(spare, size, largest(spare, width))
+            labels[t] = i
+            row -= width
+
+    cdef double _forward_backward(
+        self, const float[:, :] scores, Py_ssize_t first, Py_ssize_t length, Trellis trellis
+    ) noexcept nogil:
+        """Fill the trellis and return the log partition function."""
+        cdef Py_ssize_t size = self.size, width = self.width, t, j
+        cdef float* exps = <float*>trellis.spare
+        cdef double* alpha = trellis.alpha
+        cdef double* odds = trellis.odds
+        cdef const float* emitted
+        cdef double log_total = (length + 1) * self.shift, product = 1, scale
+        cdef float best
+        memcpy(alpha, &self.odds_after[size, 0], width * sizeof(double))
+        for t in range(length):
+            emitted = &scores[first + t, 0]
+            for j in range(width // LANES):
+                vstore(exps + j * LANES, vsplat(-INFINITY))
+            memcpy(exps, emitted, size * sizeof(float))
+            best = largest(exps, width)
+            for j in range(width // LANES):
+                vstore(exps + j * LANES, vexp(vmax(
+                    vadd(vload(exps + j * LANES), vsplat(-best)), vsplat(FLOOR)
+                )))
+            for j in range(width):
+                odds[j] = exps[j]
+            for j in range(size):
+                if emitted[j] == -INFINITY:
+                    odds[j] = 0
+            if t:
+                propagate(alpha - width, &self.odds_after[0, 0], size, width, alpha)
+            scale = 1 / dot(alpha, odds, width)
+            for j in range(width):
+                odds[j] *= scale
+                alpha[j] *= odds[j]
+            log_total += best
+            product *= scale
+            if not 1e-100 < product < 1e100:
+                log_total -= log(product)
+                product = 1
+            alpha += width
+            odds += width
+
+        cdef double* beta = trellis.beta + (length - 1) * width
+        scale = 1 / dot(alpha - width, &self.odds_before[size, 0], width)
+        for j in range(width):
+            beta[j] = self.odds_before[size, j] * scale
+        for t in range(length - 1):
+            odds -= width
+            for j in range(width):
+                trellis.spare[j] = beta[j] * odds[j]
+            beta -= width
+            propagate(trellis.spare, &self.odds_before[0, 0], size, width, beta)
+        return log_total - log(product * scale)
+
+
+cdef class Trellis:
+    """Scratch rows for forward-backward. `odds` are the exponentiated scores,
+    scaled so that each row of `alpha`, and of `alpha * beta`, sums to one."""
+
+    cdef Buffer memory
+    cdef double* alpha
+    cdef double* beta
+    cdef double* odds
+    cdef double* spare
+
+    def __cinit__(self, Py_ssize_t length, Py_ssize_t width):
+        self.memory = Buffer((3 * length + 1) * width * sizeof(double))
+        self.alpha = <double*>self.memory.data
+        self.beta = self.alpha + length * width
+        self.odds = self.beta + length * width
+        self.spare = self.odds + length * width

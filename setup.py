@@ -1,0 +1,49 @@
+"""Builds the Cython kernels; everything else is in pyproject.toml."""
+
+import os
+import sys
+import sysconfig
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+MSVC = sys.platform == "win32"
+CHECKED = os.environ.get("DEEPNL_BOUNDS_CHECK") == "1"
+PLAIN_MODULES = ["cpu", "keys", "spelling", "tokens"]
+
+INSTRUCTION_SETS = {"baseline": []}
+if sysconfig.get_platform().endswith(("x86_64", "amd64")):
+    INSTRUCTION_SETS["avx2"] = ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma"]
+    INSTRUCTION_SETS["avx512"] = (
+        ["/arch:AVX512"] if MSVC else ["-mavx512f", "-mavx512bw", "-mfma"]
+    )
+
+
+def kernel(name, source, flags=()):
+    (extension,) = cythonize(
+        Extension(
+            f"spacy_deepnl.kernels.{name}",
+            [f"kernels/{source}.pyx"],
+            include_dirs=["kernels"],
+            depends=["kernels/simd.h"],
+            extra_compile_args=[*([] if MSVC else ["-O3", "-g0"]), *flags],
+        ),
+        # One source gives several modules, so each needs its own C file.
+        build_dir=f"build/{'checked' if CHECKED else 'cython'}/{name}",
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "initializedcheck": CHECKED,
+            "wraparound": False,
+            "cdivision": True,
+            "auto_pickle": False,
+        },
+    )
+    return extension
+
+
+setup(
+    ext_modules=[kernel(name, name) for name in PLAIN_MODULES]
+    + [kernel(name, "simd", flags) for name, flags in INSTRUCTION_SETS.items()],
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)

@@ -1,0 +1,59 @@
+"""Fast, accurate spaCy components after Attardi's DeepNL.
+
+spaCy imports this module whenever it builds a pipeline, so every public name is
+imported only when it is first used.
+"""
+
+from importlib import import_module
+from pkgutil import extend_path
+from typing import TYPE_CHECKING, Any
+
+# In a checkout's root this folder hides the installed one, which has the kernels.
+__path__ = extend_path(__path__, __name__)
+
+if TYPE_CHECKING:
+    from .files import InputError
+    from .models.features import DocFeature, TextFeature
+    from .starter import load
+    from .workflows.annotate import annotate
+    from .workflows.config import make_config
+    from .workflows.convert import convert
+    from .workflows.demo import demo
+    from .workflows.evaluate import evaluate
+    from .workflows.train import train
+
+_HOMES = {
+    "DocFeature": "models.features",
+    "InputError": "files",
+    "TextFeature": "models.features",
+    "annotate": "workflows.annotate",
+    "convert": "workflows.convert",
+    "demo": "workflows.demo",
+    "evaluate": "workflows.evaluate",
+    "load": "starter",
+    "make_config": "workflows.config",
+    "train": "workflows.train",
+}
+
+__all__ = [
+    "DocFeature",
+    "InputError",
+    "TextFeature",
+    "annotate",
+    "convert",
+    "demo",
+    "evaluate",
+    "load",
+    "make_config",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

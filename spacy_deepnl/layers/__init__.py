@@ -1,0 +1,1 @@
+"""Thinc layers: arrays in, arrays out, on whichever device `model.ops` names."""

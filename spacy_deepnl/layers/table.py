@@ -1,0 +1,183 @@
+"""An embedding table that grows with its keys and updates only the rows in use."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy
+import srsly
+from numpy.typing import NDArray
+from thinc.api import NumpyOps, Optimizer, Shim, get_current_ops, get_ops
+
+from spacy_deepnl.kernels.keys import KeyIndex
+
+Keys = NDArray[numpy.uint64]
+Rows = NDArray[numpy.int32]
+
+INITIAL_SPREAD = 0.1
+
+
+class EmbeddingTable(Shim):
+    """One row of `width` numbers for each key that training has seen.
+
+    Row 0 is all zeros and stands for every other key. Thinc would sweep a parameter
+    whole at each step; a Shim is left to update, average and save itself, whichever
+    component owns the model.
+    """
+
+    def __init__(self, width: int) -> None:
+        super().__init__(None)
+        self.width = width
+        self.ops: Any = get_current_ops()
+        # Changes whenever the model's weights do, so that caches can follow.
+        self.version = 0
+        self.clear()
+
+    def clear(self) -> None:
+        self._fill(KeyIndex(), numpy.zeros(1, "int64"), numpy.zeros((1, self.width)))
+
+    def find(self, keys: Keys) -> Rows:
+        return self.index.find(keys.ravel()).reshape(keys.shape)
+
+    def add(self, keys: Keys, counted: NDArray[numpy.bool_]) -> Rows:
+        """Like `find`, but new keys get rows, and the `counted` rows of `keys` are
+        added to `counts`."""
+        self.version += 1
+        known = len(self.index)
+        rows = self.index.add(keys.ravel())[0].reshape(keys.shape)
+        size = len(self.index)
+        if size > len(self.counts):
+            self._reserve(2 * size)
+        new = numpy.random.normal(0, INITIAL_SPREAD, (size - known, self.width))
+        self.weights[known:size] = self.ops.asarray2f(new)
+        if "average" in self._state:
+            self._state["average"][known:size] = self.weights[known:size]
+        numpy.add.at(self.counts, rows[counted], 1)
+        return rows
+
+    def sum_rows(self, rows: Rows) -> Any:
+        """(tokens, columns) of rows -> (tokens, width)"""
+        return self.ops.gather_add(self.weights, self.ops.asarray2i(rows))
+
+    def backprop(self, rows: Rows, d_sums: Any) -> None:
+        self._pending.append((rows, d_sums))
+
+    def finish_update(self, optimizer: Optimizer) -> None:
+        """Lend the optimiser the touched rows and their moments as one parameter."""
+        self.version += 1
+        if not self._pending:
+            return
+        rows, gradient = self._take_gradient()
+        if self._key not in optimizer.nr_update:
+            self._forget_training()
+        stores = {"mom1": optimizer.mom1, "mom2": optimizer.mom2}
+        for name, store in stores.items():
+            if name in self._state:
+                store[self._key] = self._state[name][rows].ravel()
+        if optimizer.averages is not None:
+            stores["average"] = optimizer.averages
+            optimizer.averages[self._key] = self._averages(rows)
+        self.weights[rows] = optimizer(self._key, self.weights[rows], gradient)[0]
+        for name, store in stores.items():
+            if self._key in store:
+                if name not in self._state:
+                    self._state[name] = self.ops.xp.zeros_like(self.weights)
+                self._state[name][rows] = store[self._key].reshape(gradient.shape)
+        if optimizer.averages is not None:
+            self._log_decay += _log_decay(optimizer.nr_update[self._key])
+            self._state["log_decay"][rows] = self._log_decay
+
+    @contextmanager
+    def use_params(self, params: dict[Any, Any]) -> Iterator[None]:
+        weights = self.weights
+        if self._key in params:
+            self.weights = self._averages(slice(len(self.index)))
+        self.version += 1
+        try:
+            yield
+        finally:
+            self.weights = weights
+            self.version += 1
+
+    def copy(self) -> "EmbeddingTable":
+        return EmbeddingTable(self.width).from_bytes(self.to_bytes())
+
+    def to_device(self, device_type: str, device_id: int) -> None:
+        source, self.ops = self.ops, get_ops("cupy" if device_type == "gpu" else "cpu")
+        self._fill(self.index, self.counts, source.to_numpy(self.weights))
+
+    def to_bytes(self) -> bytes:
+        size = len(self.index)
+        arrays = {
+            "keys": self.index.keys,
+            "counts": self.counts[:size],
+            "weights": self.ops.to_numpy(self.weights[:size]),
+        }
+        return bytes(srsly.msgpack_dumps(arrays))
+
+    def from_bytes(self, data: bytes) -> "EmbeddingTable":
+        saved = srsly.msgpack_loads(data)
+        index, weights = KeyIndex(saved["keys"]), saved["weights"]
+        if weights.shape != (expected := (len(index), self.width)):
+            raise ValueError(f"the embedding table is {weights.shape}, not {expected}")
+        self._fill(index, saved["counts"].copy(), weights)
+        return self
+
+    @property
+    def _key(self) -> tuple[int, str]:
+        return self.id, "rows"
+
+    def _fill(self, index: KeyIndex, counts: NDArray[Any], weights: Any) -> None:
+        self.index = index
+        self.counts = counts
+        self.weights = self.ops.xp.array(weights, "float32")
+        self._pending: list[tuple[Rows, Any]] = []
+        self._forget_training()
+        self.version += 1
+
+    def _forget_training(self) -> None:
+        self._state: dict[str, Any] = {}
+        self._log_decay = 0.0
+
+    def _reserve(self, size: int) -> None:
+        def lengthen(array: Any, xp: Any) -> Any:
+            longer = xp.zeros((size, *array.shape[1:]), array.dtype)
+            longer[: len(array)] = array
+            return longer
+
+        self.counts = lengthen(self.counts, numpy)
+        self.weights = lengthen(self.weights, self.ops.xp)
+        self._state = {k: lengthen(v, self.ops.xp) for k, v in self._state.items()}
+
+    def _take_gradient(self) -> tuple[Any, Any]:
+        """The rows that the pending batches used, apart from 0, and their gradient."""
+        rows, d_sums = zip(*self._pending, strict=True)
+        self._pending = []
+        used, places = numpy.unique(
+            numpy.concatenate([[0], *rows], axis=None), return_inverse=True
+        )
+        gradient = self.ops.alloc2f(len(used), self.width)
+        d_sum = self.ops.xp.concatenate(d_sums)
+        for column in places[1:].reshape(len(d_sum), -1).T:
+            self.ops.scatter_add(gradient, self.ops.xp.array(column, "int32"), d_sum)
+        return self.ops.asarray(used[1:]), gradient[1:]
+
+    def _averages(self, rows: Any) -> Any:
+        """The rows' running averages, brought up to date for the steps they sat out."""
+        xp = self.ops.xp
+        if "average" not in self._state:
+            self._state["average"] = self.weights.copy()
+            self._state["log_decay"] = xp.zeros((len(self.weights), 1), "float64")
+        kept = xp.exp(self._log_decay - self._state["log_decay"][rows]).astype("f")
+        weights = self.weights[rows]
+        averages = self._state["average"][rows] - weights
+        averages *= kept
+        averages += weights
+        return averages
+
+
+def _log_decay(step: int) -> float:
+    """The log of the share of a running average that Thinc keeps at this step."""
+    kept: Any = numpy.ones(1)
+    NumpyOps().update_averages(kept, numpy.zeros(1), step)  # type: ignore[type-var]
+    return float(numpy.log(kept[0]))

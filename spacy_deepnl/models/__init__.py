@@ -1,0 +1,1 @@
+"""Feature extractors and registered architectures: Docs in, arrays out."""

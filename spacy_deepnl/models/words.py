@@ -1,0 +1,50 @@
+"""A batch of Docs as the models read it: flat arrays, without the white space."""
+
+from collections.abc import Sequence
+
+import numpy
+from numpy.typing import NDArray
+from spacy.attrs import IDS
+from spacy.tokens import Doc
+
+from spacy_deepnl.kernels.tokens import find_words
+
+_COLUMNS = [IDS["ORTH"], IDS["IS_SPACE"], IDS["SENT_START"]]
+
+
+class Words:
+    """The tokens of some Docs that are not white space, cut into sequences.
+
+    Line breaks and double spaces say nothing about tags, so no model sees them. A
+    sequence is a sentence where sentence starts are set, and otherwise a Doc.
+
+    tokens: a row for every token: ORTH, IS_SPACE, SENT_START, then `columns`.
+    orths: each word's ORTH.
+    positions: each word's row in `tokens`.
+    bounds: sequence s is the words from bounds[s] to bounds[s + 1].
+    doc_bounds: likewise for the Docs.
+    """
+
+    __slots__ = ("bounds", "doc_bounds", "docs", "orths", "positions", "tokens")
+
+    def __init__(self, docs: Sequence[Doc], columns: Sequence[int] = ()) -> None:
+        self.docs = docs
+        self.tokens = token_table(docs, [*_COLUMNS, *columns])
+        self.orths, self.positions, self.bounds, self.doc_bounds = find_words(
+            self.tokens, [len(doc) for doc in docs]
+        )
+
+    def __len__(self) -> int:
+        return len(self.orths)
+
+    def texts(self, which: list[int] | slice = slice(None)) -> list[str]:
+        strings = self.docs[0].vocab.strings
+        return [strings[orth] for orth in self.orths[which].tolist()]
+
+
+def token_table(docs: Sequence[Doc], columns: list[int]) -> NDArray[numpy.uint64]:
+    """`Doc.to_array` for several Docs and at least two columns."""
+    tables = [doc.to_array(columns) for doc in docs]
+    if len(tables) == 1:
+        return tables[0]
+    return numpy.concatenate(tables or [numpy.zeros((0, len(columns)), "uint64")])

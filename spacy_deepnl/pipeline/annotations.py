@@ -1,0 +1,37 @@
+"""Everything that our components store on a Doc, beyond spaCy's own attributes.
+
+Values are plain, and keyed by character offsets as spaCy keys its extensions, so
+they survive serialisation, merging, `Span.as_doc` and `Doc.from_docs`.
+"""
+
+from spacy.tokens import Doc, Span
+
+
+def register_extensions() -> None:
+    if not Span.has_extension("confidence"):
+        Span.set_extension("confidence", getter=_get_confidence, setter=_set_confidence)
+
+
+def store_confidence(
+    doc: Doc, start_char: int, end_char: int, label: int, confidence: float | None
+) -> None:
+    data = doc.user_data
+    data["._.", "confidence", start_char, end_char] = confidence
+    # Spans over the same characters share their extensions, whatever their labels.
+    data["._.", "confidence_label", start_char, end_char] = label
+
+
+def entity_confidences(doc: Doc) -> list[float | None]:
+    """`[ent._.confidence for ent in doc.ents]`, but faster."""
+    return [_get_confidence(entity) for entity in doc.ents]
+
+
+def _get_confidence(span: Span) -> float | None:
+    data, start, end = span.doc.user_data, span.start_char, span.end_char
+    if data.get(("._.", "confidence_label", start, end), span.label) != span.label:
+        return None
+    return data.get(("._.", "confidence", start, end))
+
+
+def _set_confidence(span: Span, confidence: float | None) -> None:
+    store_confidence(span.doc, span.start_char, span.end_char, span.label, confidence)

@@ -1,0 +1,103 @@
+"""What all our trainable components share: batching, and versioned saving."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+from thinc.api import Model
+
+from spacy_deepnl.files import InputError
+
+FORMAT_VERSION = 1
+
+# Larger batches are no faster, and their scores fall out of the processor's cache.
+TOKENS_PER_THREAD = 4096
+
+Self = TypeVar("Self", bound="Component")
+
+
+class Component(TrainablePipe):  # type: ignore[misc]
+    """`cfg` holds only what training decides. spaCy lets a saved `cfg` win over the
+    config, so settings kept there could not be changed when loading."""
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Model[Any, Any],
+        name: str,
+        *,
+        threads: int,
+        scorer: Callable[..., Any] | None,
+    ) -> None:
+        if threads < 1:
+            raise ValueError(f"threads is {threads}; use 1 or more")
+        self.vocab = vocab
+        self.model = model
+        self.name = name
+        self.cfg: dict[str, Any] = {"format_version": FORMAT_VERSION}
+        self.threads = threads
+        self.scorer = scorer
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        limit = TOKENS_PER_THREAD * self.threads**2
+        batch, tokens = [], 0
+        for doc in stream:
+            batch.append(doc)
+            tokens += len(doc)
+            if tokens >= limit or len(batch) >= batch_size:
+                yield from super().pipe(batch, batch_size=len(batch))
+                batch, tokens = [], 0
+        yield from super().pipe(batch, batch_size=batch_size)
+
+    def from_disk(self: Self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        self._load(
+            lambda skip: TrainablePipe.from_disk(self, path, exclude=skip),
+            exclude,
+            path,
+        )
+        return self
+
+    def from_bytes(
+        self: Self, bytes_data: bytes, *, exclude: Iterable[str] = ()
+    ) -> Self:
+        self._load(
+            lambda skip: TrainablePipe.from_bytes(self, bytes_data, exclude=skip),
+            exclude,
+        )
+        return self
+
+    def before_loading_model(self) -> None:
+        """Make the model ready to take saved sizes."""
+
+    def after_loading(self) -> None:
+        """Derive what is not saved; raise ValueError if the parts do not fit."""
+
+    def _load(
+        self,
+        load: Callable[[list[str]], object],
+        exclude: Iterable[str],
+        path: str | Path | None = None,
+    ) -> None:
+        exclude = list(exclude)
+        try:
+            load([*exclude, "model"])
+            version = self.cfg["format_version"]
+            if version == FORMAT_VERSION and "model" not in exclude:
+                self.before_loading_model()
+                load([*exclude, "cfg", "vocab"])
+                self.after_loading()
+        except (ValueError, KeyError, IndexError, TypeError) as error:
+            raise InputError(
+                f"the saved component {self.name!r} is damaged or does not match its "
+                f"config ({error}); restore it or train it again",
+                path,
+            ) from error
+        if version != FORMAT_VERSION:
+            raise InputError(
+                f"the component {self.name!r} was saved in format {version}, and this "
+                f"release reads format {FORMAT_VERSION}; upgrade spacy-deepnl",
+                path,
+            )

@@ -1,0 +1,89 @@
+"""The component factories.
+
+Every `spacy.blank` imports this module, so each factory imports its own component.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from thinc.api import Model
+
+_LABELLER_DEFAULTS = {
+    "model": {
+        "@architectures": "spacy_deepnl.CRFTagger.v1",
+        "tok2vec": {"@architectures": "spacy_deepnl.WindowEncoder.v1"},
+    },
+    "threads": 1,
+    "cache_megabytes": 48.0,
+}
+
+
+@Language.factory(
+    "deepnl_tagger",
+    assigns=["token.tag", "token.pos"],
+    default_config={
+        **_LABELLER_DEFAULTS,
+        "attr": "tag",
+        "overwrite": True,
+        "scorer": {"@scorers": "spacy_deepnl.tagger_scorer.v1"},
+    },
+    default_score_weights={"tag_acc": 1.0, "pos_acc": 1.0},
+)
+def make_tagger(
+    nlp: Language,
+    name: str,
+    model: Model,  # type: ignore[type-arg]
+    attr: str,
+    overwrite: bool,
+    threads: int,
+    cache_megabytes: float,
+    scorer: Callable[..., Any] | None,
+) -> TrainablePipe:
+    from spacy_deepnl.pipeline.tagger import Tagger
+
+    return Tagger(
+        nlp.vocab,
+        model,
+        name,
+        attr=attr,
+        overwrite=overwrite,
+        threads=threads,
+        cache_megabytes=cache_megabytes,
+        scorer=scorer,
+    )
+
+
+@Language.factory(
+    "deepnl_ner",
+    assigns=["doc.ents", "token.ent_iob", "token.ent_type", "span._.confidence"],
+    default_config={
+        **_LABELLER_DEFAULTS,
+        "scorer": {"@scorers": "spacy.ner_scorer.v1"},
+    },
+    default_score_weights={
+        "ents_f": 1.0,
+        "ents_p": 0.0,
+        "ents_r": 0.0,
+        "ents_per_type": None,
+    },
+)
+def make_ner(
+    nlp: Language,
+    name: str,
+    model: Model,  # type: ignore[type-arg]
+    threads: int,
+    cache_megabytes: float,
+    scorer: Callable[..., Any] | None,
+) -> TrainablePipe:
+    from spacy_deepnl.pipeline.ner import EntityRecognizer
+
+    return EntityRecognizer(
+        nlp.vocab,
+        model,
+        name,
+        threads=threads,
+        cache_megabytes=cache_megabytes,
+        scorer=scorer,
+    )
