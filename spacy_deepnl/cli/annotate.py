@@ -28,6 +28,7 @@ from spacy_deepnl.cli import options
     show_default=True,
     help="The text's field, by name or from 1.",
 )
+@options.threads
 def annotate(pipeline: str, files: tuple[str, ...], **settings: Any) -> None:
     """Add tags and entities to texts or records.
 

@@ -19,6 +19,7 @@ from spacy_deepnl.cli.tables import print_scores
 @click.option("--task", type=options.TASK, help="Score only this task.")
 @options.labels
 @options.gold_file
+@options.threads
 def evaluate(
     pipeline: str, files: tuple[str, ...], as_json: bool, **settings: Any
 ) -> None:

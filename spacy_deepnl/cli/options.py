@@ -28,6 +28,12 @@ labels = click.option(
 lang = click.option(
     "--lang", metavar="CODE", help="The language. [default: that of --base, or en]"
 )
+threads = click.option(
+    "--threads",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Threads that a component uses for a batch.",
+)
 gold_file = _all_of(
     encoding,
     click.option(
@@ -67,12 +73,7 @@ training = _all_of(
     click.option(
         "--seed", default=0, show_default=True, help="For all random choices."
     ),
-    click.option(
-        "--threads",
-        type=click.IntRange(min=1),
-        metavar="N",
-        help="Threads that the component uses for a batch.",
-    ),
+    threads,
 )
 
 

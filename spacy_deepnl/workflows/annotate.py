@@ -14,7 +14,7 @@ from spacy_deepnl.corpus.sources import format_suffix
 from spacy_deepnl.files import InputError, StrPath, atomic_file
 from spacy_deepnl.render.records import RecordMaker
 from spacy_deepnl.render.writers import WRITERS
-from spacy_deepnl.workflows.pipelines import Pipeline, load_pipeline
+from spacy_deepnl.workflows.pipelines import Pipeline, load_pipeline, set_threads
 from spacy_deepnl.workflows.streaming import map_docs
 
 
@@ -26,6 +26,7 @@ def annotate(
     format: str | None = None,
     encoding: str = "utf-8",
     text_column: str | int = "text",
+    threads: int | None = None,
 ) -> Iterator[dict[str, Any]]:
     """Annotate texts, and either return them as records or write them to `output`.
 
@@ -34,16 +35,19 @@ def annotate(
         returns, and no records are returned then.
     format: "conllu", "jsonl", "csv", "html" or "spacy"; by default, the suffix of
         `output`.
+    threads: Changes that setting of the pipeline's `deepnl_*` components.
     """
-    records = read_records(source, text_column=text_column, encoding=encoding)
+    if output is not None:
+        format = _choose_format(output, format)
+    elif format is not None:
+        raise InputError("a format needs an output; give one, or leave it out")
     if isinstance(source, list | tuple):
         _check_files(source)
-    if output is None:
-        if format is not None:
-            raise InputError("a format needs an output; give one, or leave it out")
-        return map_docs(load_pipeline(pipeline), records, RecordMaker())
-    format = _choose_format(output, format)
-    _write(load_pipeline(pipeline), records, output, format)
+    nlp = set_threads(load_pipeline(pipeline), threads)
+    records = read_records(source, text_column=text_column, encoding=encoding)
+    if output is None or format is None:
+        return map_docs(nlp, records, RecordMaker())
+    _write(nlp, records, output, format)
     return iter(())
 
 

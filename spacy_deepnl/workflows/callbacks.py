@@ -5,12 +5,15 @@ from functools import partial
 from typing import Any
 
 from spacy.language import Language
+from spacy.util import registry
+
+SWITCH_PIPES = "spacy_deepnl.SwitchPipes.v1"
 
 
+@registry.callbacks(SWITCH_PIPES)
 def create_pipe_switch(names: list[str], enabled: bool) -> Callable[..., Language]:
-    """The callback `spacy_deepnl.SwitchPipes.v1`.
+    """Disable components in `before_update`, and enable them in `before_to_disk`.
 
-    It disables components in `before_update`, and enables them in `before_to_disk`.
     spaCy would run frozen ones at every evaluation, which is slow, and would count
     their entities in the new component's score.
     """

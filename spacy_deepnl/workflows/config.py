@@ -11,21 +11,28 @@ from thinc.api import Config
 
 from spacy_deepnl.corpus.sources import iter_items
 from spacy_deepnl.files import InputError, StrPath
-from spacy_deepnl.workflows.callbacks import create_pipe_switch
-from spacy_deepnl.workflows.corpora import create_corpora
+from spacy_deepnl.workflows.callbacks import SWITCH_PIPES
+from spacy_deepnl.workflows.corpora import CORPORA
 from spacy_deepnl.workflows.labels import LabelMap, parse_label_map
 from spacy_deepnl.workflows.pipelines import starting_pipeline
 from spacy_deepnl.workflows.placement import Placement, place_new, place_resumed
 from spacy_deepnl.workflows.settings import apply_overrides, explaining_config_errors
 from spacy_deepnl.workflows.tasks import get_task
 
-registry.readers.register("spacy_deepnl.Corpora.v1", func=create_corpora)
-registry.callbacks.register("spacy_deepnl.SwitchPipes.v1", func=create_pipe_switch)
-
 Paths = StrPath | Iterable[StrPath]
 
 # Token attributes that a component sets, as against those that follow from the text.
-_PREDICTED_ATTRS = ("TAG", "POS", "MORPH", "LEMMA", "DEP", "HEAD", "ENT_", "SENT_")
+_PREDICTED_ATTRS = (
+    "TAG",
+    "POS",
+    "MORPH",
+    "LEMMA",
+    "DEP",
+    "HEAD",
+    "ENT_",
+    "SENT_",
+    "_.",
+)
 
 
 def make_config(
@@ -154,7 +161,7 @@ def _set_corpora(config: Config, renames: dict[str, str], **settings: Any) -> No
         del config["corpora"][part]["@readers"]
         config["corpora"][part].update(settings)
     config["corpora"] = {
-        "@readers": "spacy_deepnl.Corpora.v1",
+        "@readers": CORPORA,
         "labels": [list(pair) for pair in renames.items()],
         "seed": "${system.seed}",
         **config["corpora"],
@@ -206,7 +213,7 @@ def _rest_unneeded_components(config: Config, base: Language, name: str) -> None
         earlier = pipeline[: pipeline.index(name)]
         training["annotating_components"] = [n for n in earlier if n in enabled]
     if idle := [n for n in enabled if n not in training["annotating_components"]]:
-        switch = {"@callbacks": "spacy_deepnl.SwitchPipes.v1", "names": idle}
+        switch = {"@callbacks": SWITCH_PIPES, "names": idle}
         training["before_update"] = {**switch, "enabled": False}
         training["before_to_disk"] = {**switch, "enabled": True}
 

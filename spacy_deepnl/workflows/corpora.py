@@ -9,6 +9,7 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
+from spacy.util import registry
 
 from spacy_deepnl.corpus.examples import make_example
 from spacy_deepnl.files import InputError
@@ -18,6 +19,8 @@ from spacy_deepnl.workflows.tasks import get_task
 
 logger = logging.getLogger(__name__)
 
+CORPORA = "spacy_deepnl.Corpora.v1"
+
 HELD_OUT_SHARE = 0.1
 # A smaller corpus needs every example, and a tenth of it would measure only noise.
 MIN_SENTENCES_TO_HOLD_OUT = 50
@@ -25,13 +28,14 @@ MIN_SENTENCES_TO_HOLD_OUT = 50
 _READER_OPTIONS = ("task", "encoding", "text_column", "label_column")
 
 
+@registry.readers(CORPORA)
 def create_corpora(
     train: dict[str, Any],
     dev: dict[str, Any],
     labels: list[list[str]],
     seed: int,
 ) -> dict[str, Callable[[Language], Iterable[Example]]]:
-    """The reader `spacy_deepnl.Corpora.v1`, which makes all of `[corpora]`.
+    """All of `[corpora]`, since one part may be cut from the other.
 
     train, dev: The settings of `spacy_deepnl.Corpus.v1`. Without a dev path, a slice
         of the training data is held out.

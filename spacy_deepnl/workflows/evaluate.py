@@ -19,7 +19,7 @@ from spacy_deepnl.workflows.labels import (
     labels_in,
     parse_label_map,
 )
-from spacy_deepnl.workflows.pipelines import Pipeline, load_pipeline
+from spacy_deepnl.workflows.pipelines import Pipeline, load_pipeline, set_threads
 from spacy_deepnl.workflows.scoring import Row, predict, score_table
 from spacy_deepnl.workflows.tasks import TASKS, Task, get_task
 
@@ -36,6 +36,7 @@ def evaluate(
     encoding: str = "utf-8",
     text_column: str | int | None = None,
     label_column: str | int | None = None,
+    threads: int | None = None,
 ) -> list[Row]:
     """A row for each task's total, whose label is None, and for each of its labels.
 
@@ -43,10 +44,11 @@ def evaluate(
     task: Score only this one of "pos", "tag" and "ner".
     raw_text: Use the pipeline's tokenizer in place of the gold tokens.
     labels: Renames the gold labels to the pipeline's, as in "PER=PERSON,MISC=O".
+    threads: Changes that setting of the pipeline's `deepnl_*` components.
     """
     tasks = list(TASKS.values()) if task is None else [get_task(task)]
     renames = parse_label_map(labels)
-    nlp = load_pipeline(pipeline)
+    nlp = set_threads(load_pipeline(pipeline), threads)
     columns = {"text_column": text_column, "label_column": label_column}
     gold = Gold(test, nlp, task=task, encoding=encoding, **columns)
     tasks = [spec for spec in tasks if _is_annotated(gold.documents, spec)]

@@ -8,6 +8,7 @@ import spacy
 from spacy.language import Language
 
 from spacy_deepnl.files import InputError, StrPath
+from spacy_deepnl.pipeline.component import Component
 
 Pipeline = StrPath | Language
 
@@ -30,6 +31,17 @@ def load_pipeline(pipeline: Pipeline, exclude: Iterable[str] = ()) -> Language:
             reason = str(error).strip().partition("\n")[0]
             message = f"cannot be loaded as a spaCy pipeline ({reason})"
         raise InputError(message, pipeline) from error
+
+
+def set_threads(nlp: Language, threads: int | None) -> Language:
+    """Change the `threads` setting of our components, unless it is None."""
+    if threads is not None:
+        if threads < 1:
+            raise InputError(f"found {threads} threads, expected 1 or more")
+        for _, pipe in nlp.components:
+            if isinstance(pipe, Component):
+                pipe.threads = threads
+    return nlp
 
 
 def blank_pipeline(lang: str) -> Language:
