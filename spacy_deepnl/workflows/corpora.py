@@ -32,7 +32,7 @@ _READER_OPTIONS = ("task", "encoding", "text_column", "label_column")
 def create_corpora(
     train: dict[str, Any],
     dev: dict[str, Any],
-    labels: list[list[str]],
+    labels: list[Any],
     seed: int,
 ) -> dict[str, Callable[[Language], Iterable[Example]]]:
     """All of `[corpora]`, since one part may be cut from the other.
@@ -42,8 +42,7 @@ def create_corpora(
     labels: Pairs of an old label and a new one. A section would not do, since a
         config's keys cannot hold tags such as ":".
     """
-    renames = {old: new for old, new in labels}
-    corpora = _Corpora({"train": train, "dev": dev}, renames, seed)
+    corpora = _Corpora({"train": train, "dev": dev}, dict(labels), seed)
     return {part: partial(corpora.examples, part) for part in ("train", "dev")}
 
 

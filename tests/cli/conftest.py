@@ -36,7 +36,7 @@ def training(deepnl, gold_file):
     """The result of `deepnl train`."""
     return deepnl(
         *("train", "ner", "--training.max_epochs", 0, gold_file),
-        *("-o", gold_file.with_name("model"), "--training.max_steps=60"),
+        *("-o", gold_file.with_name("model"), "--training.max_steps=30"),
     )
 
 

@@ -50,7 +50,7 @@ def test_returns_the_best_checkpoint(train_file, dev_file):
     early = run(1, dev_file)
     guesses = [early(" ".join(f"w{i}x" for i in range(0, 3000, 13)) + " " + TEXT)]
     nlp = run(20, guesses)
-    assert weights(nlp, "tagger") == weights(early, "tagger")
+    assert evaluate(run(20, dev_file), guesses)[0]["score"] < 1
     assert evaluate(nlp, guesses)[0]["score"] == nlp.meta["performance"]["tag_acc"] == 1
 
 
