@@ -5,7 +5,6 @@ Set DEEPNL_INSTRUCTION_SET to baseline, avx2 or avx512 to choose another.
 
 import os
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from .cpu import instruction_sets
 
@@ -17,10 +16,6 @@ if INSTRUCTION_SET not in _usable:
         f"but this machine can run only {', '.join(_usable)}"
     )
 
-if TYPE_CHECKING:
-    from . import simd
-else:
-    simd = import_module(f".{INSTRUCTION_SET}", __name__)
-
-Chain = simd.Chain
-WindowKernel = simd.WindowKernel
+_simd = import_module(f".{INSTRUCTION_SET}", __name__)
+Chain = _simd.Chain
+WindowKernel = _simd.WindowKernel

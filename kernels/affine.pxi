@@ -1,91 +1,104 @@
-# Small dense products. BLAS would repack the weights at every call, which costs
-# more than the product itself for the few rows of one sentence.
+# Small dense products in 16-bit integers, which run twice as fast as floats. BLAS
+# would repack the weights at each call, at more than the cost of a short sentence.
 
 cdef enum:
-    TILE = 4  # rows at a time: with PANEL, twelve sums that stay in registers
-    PANEL = 3  # vectors of columns at a time
-
-
-cdef inline void multiply_tile(
-    const float* x,
-    Py_ssize_t x_stride,
-    Py_ssize_t depth,
-    const float* panel,
-    float* y,
-    Py_ssize_t y_stride,
-    int rows,
-    int vectors,
-) noexcept nogil:
-    """The compiler unrolls this for each constant `rows` and `vectors`."""
-    cdef vec sums[TILE][PANEL]
-    cdef vec factor
-    cdef Py_ssize_t k
-    cdef int r, v
-    for r in range(rows):
-        for v in range(vectors):
-            sums[r][v] = vload(panel + v * LANES)
-    for k in range(depth):
-        panel += vectors * LANES
-        for r in range(rows):
-            factor = vsplat(x[r * x_stride + k])
-            for v in range(vectors):
-                sums[r][v] = vfma(factor, vload(panel + v * LANES), sums[r][v])
-    for r in range(rows):
-        for v in range(vectors):
-            vstore(y + r * y_stride + v * LANES, sums[r][v])
-
-
-cdef inline void multiply_panel(
-    const float* x,
-    Py_ssize_t x_stride,
-    Py_ssize_t count,
-    Py_ssize_t depth,
-    const float* panel,
-    float* y,
-    Py_ssize_t y_stride,
-    int vectors,
-) noexcept nogil:
-    while count >= TILE:
-        multiply_tile(x, x_stride, depth, panel, y, y_stride, TILE, vectors)
-        x += TILE * x_stride
-        y += TILE * y_stride
-        count -= TILE
-    if count == 3:
-        multiply_tile(x, x_stride, depth, panel, y, y_stride, 3, vectors)
-    elif count == 2:
-        multiply_tile(x, x_stride, depth, panel, y, y_stride, 2, vectors)
-    elif count == 1:
-        multiply_tile(x, x_stride, depth, panel, y, y_stride, 1, vectors)
+    TILE = 4  # rows at a time; with PANEL, as many sums as stay in registers
+    PANEL = 2  # vectors of columns at a time
+    DEEPEST = 8192
 
 
 cdef class Affine:
-    """y = x @ weights + bias, with y padded to `width` columns."""
+    """y = x @ weights + bias, for x in 16-bit integers and y in floats.
 
-    cdef readonly Py_ssize_t depth, size, width
-    cdef float[::1] panels  # for each panel: its bias, then its rows of weights
+    `bound` holds the most that each column of x @ weights can reach; the weights are
+    rounded as finely as 32-bit sums then allow. Rows of x are read up to an even
+    length, and rows of y are padded to `width`.
+    """
 
-    def __init__(self, weights, bias):
-        self.depth, self.size = weights.shape
-        self.width = padded(self.size)
-        matrix = numpy.zeros((self.depth + 1, self.width), "float32")
-        matrix[0, :self.size] = bias
-        matrix[1:, :self.size] = weights
-        panels = numpy.split(matrix, range(PANEL * LANES, self.width, PANEL * LANES), 1)
+    cdef Py_ssize_t pairs, width
+    cdef int16_t[::1] panels  # for each panel, for each pair of rows, its columns
+    cdef float[::1] scale, bias
+
+    def __init__(self, weights, bias, bound):
+        depth, size = weights.shape
+        if depth > DEEPEST:
+            raise ValueError(f"A layer has {depth} inputs; the limit is {DEEPEST}")
+        self.pairs, self.width = (depth + 1) // 2, padded(size)
+        extra = (0, self.width - size)
+        # Short of 2^31 by as much as rounding the weights can add.
+        scale = numpy.maximum(bound / 2e9, abs(weights).max(axis=0) / 32767) + 1e-30
+        whole = numpy.pad(numpy.rint(weights / scale), [(0, depth % 2), extra])
+        whole = whole.astype("int16").reshape(self.pairs, 2, self.width).swapaxes(1, 2)
+        panels = numpy.split(whole, range(PANEL * LANES, self.width, PANEL * LANES), 1)
         self.panels = numpy.concatenate(
-            panels, axis=None, out=aligned_zeros(matrix.size, "float32")
+            panels, axis=None, out=aligned_zeros(whole.size, "int16")
         )
+        self.scale = numpy.pad(scale, extra).astype("float32")
+        self.bias = numpy.pad(bias, extra).astype("float32")
 
     cdef void apply(
-        self, const float* x, Py_ssize_t x_stride, Py_ssize_t count, float* y
+        self, const int16_t* x, Py_ssize_t stride, Py_ssize_t count, float* y
     ) noexcept nogil:
-        cdef Py_ssize_t column = 0, depth = self.depth, width = self.width
-        cdef const float* panel
-        while column < width:
-            panel = &self.panels[column * (depth + 1)]
-            if width - column >= PANEL * LANES:
-                multiply_panel(x, x_stride, count, depth, panel, y + column, width, PANEL)
-            elif width - column == 2 * LANES:
-                multiply_panel(x, x_stride, count, depth, panel, y + column, width, 2)
-            else:
-                multiply_panel(x, x_stride, count, depth, panel, y + column, width, 1)
+        cdef Product product = Product(
+            x, stride, self.pairs, &self.panels[0], &self.scale[0], &self.bias[0], y,
+            self.width,
+        )
+        cdef Py_ssize_t column = 0
+        while column + PANEL * LANES <= self.width:
+            multiply_panel(&product, count, column, PANEL)
             column += PANEL * LANES
+        if column < self.width:
+            multiply_panel(&product, count, column, 1)
+
+
+cdef struct Product:
+    const int16_t* x
+    Py_ssize_t stride
+    Py_ssize_t pairs
+    const int16_t* panels
+    const float* scale
+    const float* bias
+    float* y
+    Py_ssize_t width
+
+
+cdef inline void multiply_panel(
+    const Product* p, Py_ssize_t count, Py_ssize_t column, int vectors
+) noexcept nogil:
+    cdef Py_ssize_t row = 0
+    while row + TILE <= count:
+        multiply_tile(p, row, column, TILE, vectors)
+        row += TILE
+    if row + 2 <= count:
+        multiply_tile(p, row, column, 2, vectors)
+        row += 2
+    if row < count:
+        multiply_tile(p, row, column, 1, vectors)
+
+
+cdef inline void multiply_tile(
+    const Product* p, Py_ssize_t row, Py_ssize_t column, int rows, int vectors
+) noexcept nogil:
+    """The compiler unrolls this for each constant `rows` and `vectors`."""
+    cdef ivec sums[TILE][PANEL]
+    cdef svec pair
+    cdef const int16_t* x = p.x + row * p.stride
+    cdef const int16_t* panel = p.panels + 2 * p.pairs * column
+    cdef Py_ssize_t k, at
+    cdef int r, v
+    for r in range(rows):
+        for v in range(vectors):
+            sums[r][v] = izero()
+    for k in range(p.pairs):
+        for r in range(rows):
+            pair = ssplat_pair(x + r * p.stride + 2 * k)
+            for v in range(vectors):
+                sums[r][v] = sdot(pair, sload(panel + 2 * LANES * v), sums[r][v])
+        panel += 2 * LANES * vectors
+    for r in range(rows):
+        for v in range(vectors):
+            at = column + v * LANES
+            vstore(
+                p.y + (row + r) * p.width + at,
+                vfma(ito_float(sums[r][v]), vload(p.scale + at), vload(p.bias + at)),
+            )

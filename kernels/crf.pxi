@@ -13,14 +13,36 @@ cdef inline float largest(const float* values, Py_ssize_t width) noexcept nogil:
     return vlargest(best)
 
 
+cdef inline uint64_t reaching(
+    const float* values, Py_ssize_t width, float bar
+) noexcept nogil:
+    """A bit for each of the first 64 values that reaches `bar`."""
+    cdef uint64_t bits = 0
+    cdef Py_ssize_t j
+    for j in range(min(width, 64) // LANES):
+        bits |= <uint64_t>vat_least(vload(values + j * LANES), vsplat(bar)) << j * LANES
+    return bits
+
+
 cdef inline Py_ssize_t position(
-    const float* values, Py_ssize_t size, float value
+    const float* values, Py_ssize_t width, float best
+) noexcept nogil:
+    cdef Py_ssize_t start = 0
+    cdef uint64_t bits
+    while start < width:
+        bits = reaching(values + start, width - start, best)
+        if bits:
+            return start + lowest_bit(bits)
+        start += 64
+    return 0
+
+
+cdef inline void add_rows(
+    const float* a, const float* b, Py_ssize_t width, float* total
 ) noexcept nogil:
     cdef Py_ssize_t j
-    for j in range(size):
-        if values[j] == value:
-            return j
-    return 0
+    for j in range(width // LANES):
+        vstore(total + j * LANES, vadd(vload(a + j * LANES), vload(b + j * LANES)))
 
 
 cdef inline vec vexp(vec x) noexcept nogil:
@@ -100,7 +122,7 @@ cdef class Chain:
         before[:, :self.size] = transitions[:self.size].T
         self.after, self.before = after, before
         self.least = transitions[:, :self.size].min(axis=1)
-        self.most = after.max(axis=1)
+        self.most = numpy.pad(after[:self.size].max(axis=1), (0, self.width - self.size))
         self.shift = transitions.max()
         self.odds_after = numpy.exp(after.astype("float64") - self.shift)
         self.odds_before = numpy.exp(before.astype("float64") - self.shift)
@@ -216,33 +238,39 @@ cdef class Chain:
         float* lattice,
         int32_t[::1] labels,
     ) noexcept nogil:
-        cdef Py_ssize_t size = self.size, width = self.width, t, i, j
+        cdef Py_ssize_t size = self.size, width = self.width, t, i, j, block
         cdef float* spare = lattice + (stop - first) * width
         cdef float* row = lattice
         cdef float* previous
         cdef const float* step
         cdef const float* emitted
         cdef float best, bar
-        cdef vec lead
+        cdef uint64_t rivals
+        cdef vec lag
         memcpy(row, &self.after[size, 0], width * sizeof(float))
         for t in range(first, stop):
             if t > first:
                 previous = row
                 row += width
                 best = largest(previous, width)
-                i = position(previous, size, best)
+                i = min(position(previous, width, best), size - 1)
                 memcpy(row, &self.after[i, 0], width * sizeof(float))
                 # A label whose best step loses to the leader's worst cannot matter.
-                bar = best + self.least[i]
-                for i in range(size):
-                    if previous[i] + self.most[i] > bar:
+                bar = max(best + self.least[i], -FLT_MAX)
+                add_rows(previous, &self.most[0], width, spare)
+                spare[i] = -INFINITY
+                for block in range((size + 63) // 64):
+                    rivals = reaching(spare + 64 * block, width - 64 * block, bar)
+                    while rivals:
+                        i = min(64 * block + lowest_bit(rivals), size - 1)
+                        rivals &= rivals - 1
                         # Relative to the leader, so long texts keep their precision.
-                        lead = vsplat(previous[i] - best)
+                        lag = vsplat(previous[i] - best)
                         step = &self.after[i, 0]
                         for j in range(width // LANES):
                             vstore(row + j * LANES, vmax(
                                 vload(row + j * LANES),
-                                vadd(lead, vload(step + j * LANES)),
+                                vadd(lag, vload(step + j * LANES)),
                             ))
             emitted = &scores[t, 0]
             for j in range(size):
@@ -250,13 +278,8 @@ cdef class Chain:
         # Finding one predecessor a token again is cheaper than storing them all.
         i = size
         for t in range(stop - 1, first - 1, -1):
-            step = &self.before[i, 0]
-            for j in range(width // LANES):
-                vstore(
-                    spare + j * LANES,
-                    vadd(vload(row + j * LANES), vload(step + j * LANES)),
-                )
-            i = position(spare, size, largest(spare, width))
+            add_rows(row, &self.before[i, 0], width, spare)
+            i = min(position(spare, width, largest(spare, width)), size - 1)
             labels[t] = i
             row -= width
 

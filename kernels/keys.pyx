@@ -1,6 +1,6 @@
 """Numbering 64-bit keys in the order of their first appearance."""
 
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 
 import numpy
 
@@ -79,6 +79,15 @@ cdef class KeyIndex:
         cdef int32_t row
         for row in range(1, self._size):
             self._cell(self._keys[row])[0] = row
+
+
+def count(const int32_t[::1] rows, int64_t[::1] counts):
+    """Add one to `counts` for each of `rows`."""
+    cdef Py_ssize_t i
+    for i in range(rows.shape[0]):
+        if not 0 <= rows[i] < counts.shape[0]:
+            raise IndexError(f"Row {rows[i]} is outside {counts.shape[0]} counts")
+        counts[rows[i]] += 1
 
 
 def combine(const uint64_t[::1] keys, const uint64_t[:, ::1] others):

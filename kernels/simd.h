@@ -1,8 +1,21 @@
 /* Portable vector helpers. The compiler's flags choose the instruction set.
  *
- * `vec` holds LANES floats and `dvec` LANES / 2 doubles. No pointer needs to be
- * aligned. */
+ * `vec` holds LANES floats, `dvec` half as many doubles, `ivec` LANES 32-bit integers
+ * and `svec` twice as many 16-bit ones. No pointer needs to be aligned.
+ *
+ * vat_least(a, b): bit j is set where a[j] >= b[j].
+ * ssplat_pair(p):  p[0], p[1], p[0], p[1], ...
+ * sdot(a, b, c):   a[2j] * b[2j] + a[2j + 1] * b[2j + 1] + c[j] */
 #pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+static inline int32_t read_pair(const int16_t *p) {
+    int32_t pair;
+    memcpy(&pair, p, sizeof pair);
+    return pair;
+}
 
 #if defined(__aarch64__) || defined(_M_ARM64)
 
@@ -10,19 +23,36 @@
 #define LANES 4
 typedef float32x4_t vec;
 typedef float64x2_t dvec;
+typedef int32x4_t ivec;
+typedef int16x8_t svec;
 #define vload vld1q_f32
 #define vstore vst1q_f32
 #define vsplat vdupq_n_f32
 #define vadd vaddq_f32
 #define vmul vmulq_f32
 #define vmax vmaxq_f32
-#define vmin vminq_f32
 #define vfma(a, b, c) vfmaq_f32(c, a, b)
 #define vlargest vmaxvq_f32
 #define dload vld1q_f64
 #define dstore vst1q_f64
 #define dsplat vdupq_n_f64
 #define dfma(a, b, c) vfmaq_f64(c, a, b)
+#define izero() vdupq_n_s32(0)
+#define ito_float vcvtq_f32_s32
+#define sload vld1q_s16
+#define sstore vst1q_s16
+#define sadd vaddq_s16
+#define smax vmaxq_s16
+#define smin vminq_s16
+#define ssplat_pair(p) vreinterpretq_s16_s32(vdupq_n_s32(read_pair(p)))
+static inline ivec sdot(svec a, svec b, ivec c) {
+    ivec low = vmull_s16(vget_low_s16(a), vget_low_s16(b));
+    return vaddq_s32(c, vpaddq_s32(low, vmull_high_s16(a, b)));
+}
+static inline unsigned vat_least(vec a, vec b) {
+    static const uint32_t bits[4] = {1, 2, 4, 8};
+    return vaddvq_u32(vandq_u32(vcgeq_f32(a, b), vld1q_u32(bits)));
+}
 
 #else
 
@@ -37,12 +67,18 @@ static inline float largest_of_4(__m128 x) {
 #define X86(name) _mm512_##name
 typedef __m512 vec;
 typedef __m512d dvec;
+typedef __m512i ivec, svec;
+#define WHOLE(name) _mm512_##name##_si512
+#define vat_least(a, b) _mm512_cmp_ps_mask(a, b, _CMP_GE_OQ)
 #define vlargest _mm512_reduce_max_ps
 #elif defined(__AVX2__)
 #define LANES 8
 #define X86(name) _mm256_##name
 typedef __m256 vec;
 typedef __m256d dvec;
+typedef __m256i ivec, svec;
+#define WHOLE(name) _mm256_##name##_si256
+#define vat_least(a, b) _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_GE_OQ))
 static inline float vlargest(vec x) {
     return largest_of_4(
         _mm_max_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1)));
@@ -52,6 +88,9 @@ static inline float vlargest(vec x) {
 #define X86(name) _mm_##name
 typedef __m128 vec;
 typedef __m128d dvec;
+typedef __m128i ivec, svec;
+#define WHOLE(name) _mm_##name##_si128
+#define vat_least(a, b) _mm_movemask_ps(_mm_cmpge_ps(a, b))
 #define vlargest largest_of_4
 #endif
 
@@ -61,10 +100,18 @@ typedef __m128d dvec;
 #define vadd X86(add_ps)
 #define vmul X86(mul_ps)
 #define vmax X86(max_ps)
-#define vmin X86(min_ps)
 #define dload X86(loadu_pd)
 #define dstore X86(storeu_pd)
 #define dsplat X86(set1_pd)
+#define izero WHOLE(setzero)
+#define ito_float X86(cvtepi32_ps)
+#define sload(p) WHOLE(loadu)((const svec *)(p))
+#define sstore(p, x) WHOLE(storeu)((svec *)(p), x)
+#define sadd X86(add_epi16)
+#define smax X86(max_epi16)
+#define smin X86(min_epi16)
+#define ssplat_pair(p) X86(set1_epi32)(read_pair(p))
+#define sdot(a, b, c) X86(add_epi32)(X86(madd_epi16)(a, b), c)
 #if LANES > 4
 #define vfma X86(fmadd_ps)
 #define dfma X86(fmadd_pd)
@@ -77,6 +124,13 @@ typedef __m128d dvec;
 
 #if defined(__GNUC__)
 #define prefetch __builtin_prefetch
+#define lowest_bit __builtin_ctzll
 #else
+#include <intrin.h>
 #define prefetch(address) ((void)0)
+static inline int lowest_bit(uint64_t bits) {
+    unsigned long index;
+    _BitScanForward64(&index, bits);
+    return index;
+}
 #endif

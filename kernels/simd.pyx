@@ -1,8 +1,9 @@
 """The vectorised kernels. This module is built once for each instruction set."""
 
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
+from libc.float cimport FLT_MAX
 from libc.math cimport INFINITY, log, sqrtf
-from libc.stdint cimport int16_t, int32_t, uint32_t
+from libc.stdint cimport int16_t, int32_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 import numpy
@@ -14,19 +15,33 @@ cdef extern from "simd.h" nogil:
         pass
     ctypedef struct dvec:
         pass
+    ctypedef struct ivec:
+        pass
+    ctypedef struct svec:
+        pass
     vec vload(const float*)
     void vstore(float*, vec)
     vec vsplat(float)
     vec vadd(vec, vec)
     vec vmul(vec, vec)
     vec vmax(vec, vec)
-    vec vmin(vec, vec)
     vec vfma(vec, vec, vec)
     float vlargest(vec)
     dvec dload(const double*)
     void dstore(double*, dvec)
     dvec dsplat(double)
     dvec dfma(dvec, dvec, dvec)
+    unsigned vat_least(vec, vec)
+    ivec izero()
+    vec ito_float(ivec)
+    svec sload(const int16_t*)
+    void sstore(int16_t*, svec)
+    svec sadd(svec, svec)
+    svec smax(svec, svec)
+    svec smin(svec, svec)
+    svec ssplat_pair(const int16_t*)
+    ivec sdot(svec, svec, ivec)
+    int lowest_bit(uint64_t)
     void prefetch(const void*)
 
 

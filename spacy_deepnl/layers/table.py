@@ -9,7 +9,7 @@ import srsly
 from numpy.typing import NDArray
 from thinc.api import NumpyOps, Optimizer, Shim, get_current_ops, get_ops
 
-from spacy_deepnl.kernels.keys import KeyIndex
+from spacy_deepnl.kernels.keys import KeyIndex, count
 
 Keys = NDArray[numpy.uint64]
 Rows = NDArray[numpy.int32]
@@ -52,7 +52,7 @@ class EmbeddingTable(Shim):
         self.weights[known:size] = self.ops.asarray2f(new)
         if "average" in self._state:
             self._state["average"][known:size] = self.weights[known:size]
-        numpy.add.at(self.counts, rows[counted], 1)
+        count(rows[counted].ravel(), self.counts)
         return rows
 
     def sum_rows(self, rows: Rows) -> Any:

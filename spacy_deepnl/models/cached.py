@@ -1,6 +1,6 @@
 """Fast scoring for a tagger on the window encoder, through a cache of words."""
 
-from collections.abc import Callable
+from functools import partial
 from threading import Lock
 from typing import Any
 
@@ -8,16 +8,14 @@ import numpy
 from numpy.typing import NDArray
 
 from spacy_deepnl.kernels import WindowKernel
-from spacy_deepnl.kernels.keys import KeyIndex, combine
+from spacy_deepnl.kernels.keys import KeyIndex, combine, count
+from spacy_deepnl.layers.threads import spread
 from spacy_deepnl.layers.window import ACTIVATIONS
 from spacy_deepnl.models.embedding import table_of
 from spacy_deepnl.models.extractor import Extractor
 from spacy_deepnl.models.features import Keys
 from spacy_deepnl.models.tagger import TaggerModel
 from spacy_deepnl.models.words import Words
-
-# Calls a function on (start, stop) ranges that together cover the one given.
-Spread = Callable[[Callable[[int, int], None], int, int], None]
 
 THINC_LAYER_NORM_EPSILON = 1e-8
 
@@ -58,57 +56,40 @@ class CachedScorer:
         )
         self._labels = output.get_dim("nO")
         # So few words at a time that they always fit beside those that are kept.
-        self._step = self._kernel.capacity // 4 - places
+        self._step = self._kernel.capacity // 2 - places
         self._lock = Lock()
         self._slots = KeyIndex()
-        self._uses = numpy.zeros(self._kernel.capacity, "uint32")
+        self._uses = numpy.zeros(self._kernel.capacity, "int64")
 
-    def __call__(self, words: Words, spread: Spread) -> NDArray[numpy.float32]:
+    def __call__(self, words: Words, threads: int) -> NDArray[numpy.float32]:
         """(words, labels)"""
         kernel, size = self._kernel, len(words.orths)
         context = self._extractor.context_keys(words)
+        keys = words.orths if context is None else combine(words.orths, context)
         scores = numpy.empty((size, kernel.score_width), "float32")
         with self._lock:
             for start in range(0, size, self._step):
-                self._score(words, context, start, scores, spread)
+                stop = min(start + self._step, size)
+                offset = max(start - kernel.reach, 0)
+                nearby = keys[offset : stop + kernel.reach]
+                if len(self._slots) + len(nearby) > kernel.capacity:
+                    self._evict()
+                try:
+                    slots, new = self._slots.add(nearby)
+                    if new:
+                        new = [offset + i for i in new] if offset else new
+                        self._fill(words, context, new, threads)
+                except BaseException:
+                    # The index would otherwise point at slots that were never filled.
+                    self._slots = KeyIndex()
+                    raise
+                count(slots, self._uses)
+                score = partial(kernel.score, slots, offset, words.bounds, scores)
+                spread(threads, score, start, stop)
         return scores[:, : self._labels]
 
-    def _score(
-        self,
-        words: Words,
-        context: Keys | None,
-        start: int,
-        scores: NDArray[numpy.float32],
-        spread: Spread,
-    ) -> None:
-        kernel, reach = self._kernel, self._kernel.reach
-        stop = min(start + self._step, len(scores))
-        offset = max(start - reach, 0)
-        keys = words.orths[offset : stop + reach]
-        if context is not None:
-            keys = combine(keys, context[offset : stop + reach])
-        if len(self._slots) + len(keys) > kernel.capacity:
-            self._evict()
-        try:
-            slots, new = self._slots.add(keys)
-            if new:
-                self._fill(
-                    words, context, [offset + i for i in new] if offset else new, spread
-                )
-        except BaseException:
-            # The index would otherwise point at slots that were never filled.
-            self._slots = KeyIndex()
-            raise
-        count_uses(self._uses, slots)
-
-        def score(a: int, b: int) -> None:
-            around = slots[max(a - reach, 0) - offset : b + reach - offset]
-            kernel.score(around, words.bounds, a, b, scores)
-
-        spread(score, start, stop)
-
     def _fill(
-        self, words: Words, context: Keys | None, new: list[int], spread: Spread
+        self, words: Words, context: Keys | None, new: list[int], threads: int
     ) -> None:
         texts = words.texts(new)
         keys = self._extractor.keys(texts, None if context is None else context[new])
@@ -118,28 +99,23 @@ class CachedScorer:
             extra = vectors @ self._projection
         first = len(self._slots) - len(new)
 
-        def fill(a: int, b: int) -> None:
-            self._kernel.fill(
-                first + a, rows[a:b], None if extra is None else extra[a:b]
-            )
+        def fill(start: int, stop: int) -> None:
+            part = None if extra is None else extra[start:stop]
+            self._kernel.fill(first + start, rows[start:stop], part)
 
-        spread(fill, 0, len(new))
+        spread(threads, fill, 0, len(new))
 
     def _evict(self) -> None:
-        """Keep the most used half of the words, in the first half of the slots."""
+        """Keep the words that are used most, in the first half of the slots."""
         keys, uses, cache = self._slots.keys, self._uses, self._kernel.cache
         self._slots = KeyIndex()
         half = len(uses) // 2
-        order = 1 + numpy.argsort(~uses[1 : len(keys)], kind="stable")
+        order = 1 + numpy.argsort(-uses[1 : len(keys)], kind="stable")
         kept, dropped = order[: half - 1], order[half - 1 :]
         movers, holes = kept[kept >= half], dropped[dropped < half]
         for array in (keys, uses, cache):
             array[holes] = array[movers]
         # Old counts fade, so the cache follows a change of topic or language.
-        uses[:half] //= 2
+        uses[:half] -= (uses[:half] + 3) // 4
         uses[half:] = 0
         self._slots = KeyIndex(keys[:half])
-
-
-def count_uses(uses: Any, slots: Any) -> None:
-    numpy.add.at(uses, slots, 1)

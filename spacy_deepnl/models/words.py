@@ -37,9 +37,14 @@ class Words:
     def __len__(self) -> int:
         return len(self.orths)
 
-    def texts(self, which: list[int] | slice = slice(None)) -> list[str]:
+    def texts(self, which: list[int] | None = None) -> list[str]:
         strings = self.docs[0].vocab.strings
-        return [strings[orth] for orth in self.orths[which].tolist()]
+        return [
+            strings[orth]
+            for orth in (
+                self.orths if which is None else self.orths.take(which)
+            ).tolist()
+        ]
 
 
 def token_table(docs: Sequence[Doc], columns: list[int]) -> NDArray[numpy.uint64]:

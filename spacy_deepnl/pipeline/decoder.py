@@ -1,26 +1,18 @@
 """A labeller's weights in the form that predicts fastest."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from typing import Any, NamedTuple, TypeVar
-
 import numpy
 from numpy.typing import NDArray
 
 from spacy_deepnl.layers.crf import make_chain
+from spacy_deepnl.layers.threads import spread
 from spacy_deepnl.models import encoder
 from spacy_deepnl.models.cached import CachedScorer
 from spacy_deepnl.models.embedding import table_of
 from spacy_deepnl.models.tagger import TaggerModel
 from spacy_deepnl.models.words import Words
 
-T = TypeVar("T")
 Scores = NDArray[numpy.float32]
 Indices = NDArray[numpy.int32]
-
-# Starting a thread costs as much as this many words.
-LEAST_WORDS_PER_THREAD = 256
 
 
 class Decoder:
@@ -40,7 +32,9 @@ class Decoder:
 
     def score(self, words: Words, threads: int) -> Scores:
         if self._cached is not None:
-            return self._cached(words, partial(spread, threads))
+            return self._cached(words, threads)
+        if not words:
+            return numpy.empty((0, self._model.layers[-1].get_dim("nO")), "float32")
         return numpy.ascontiguousarray(
             self._model.ops.to_numpy(self._model.predict(words))
         )
@@ -55,17 +49,3 @@ class Decoder:
             return self.chain.viterbi(scores[part[0] : part[-1]], part - part[0])
 
         return numpy.concatenate(spread(threads, decode, 0, len(scores)))
-
-
-def spread(
-    threads: int, work: Callable[[int, int], T], start: int, stop: int
-) -> list[T]:
-    """Share a range out between this thread and others."""
-    if threads > 1:
-        threads = min(threads, (stop - start) // LEAST_WORDS_PER_THREAD)
-    if threads <= 1:
-        return [work(start, stop)]
-    cuts = [start + (stop - start) * i // threads for i in range(threads + 1)]
-    with ThreadPoolExecutor(threads - 1) as pool:
-        others = pool.map(work, cuts[1:-1], cuts[2:])
-        return [work(cuts[0], cuts[1]), *others]

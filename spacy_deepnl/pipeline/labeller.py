@@ -17,7 +17,7 @@ from spacy_deepnl.files import InputError
 from spacy_deepnl.models import encoder
 from spacy_deepnl.models.embedding import X
 from spacy_deepnl.models.tagger import TaggerModel, clear_labels, set_labels
-from spacy_deepnl.models.words import Words, token_table
+from spacy_deepnl.models.words import Words
 from spacy_deepnl.pipeline.component import Component
 from spacy_deepnl.pipeline.decoder import Decoder, Indices
 from spacy_deepnl.pipeline.gold import Gold, align_gold
@@ -112,7 +112,7 @@ class SequenceLabeller(Component):
         validate_examples(examples, f"{type(self).__name__}.update")
         self._require_weights()
         words = Words([example.predicted for example in examples])
-        if not words.tokens.size:
+        if not words:
             return losses
         gold = align_gold(examples, words, self.gold_columns)
         self._add_labels(self._labels_in(gold, examples))

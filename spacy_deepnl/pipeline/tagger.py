@@ -1,7 +1,7 @@
 """`deepnl_tagger`: part-of-speech tags, or any other one label a token."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy
 from numpy.typing import NDArray

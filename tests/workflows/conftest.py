@@ -1,79 +1,8 @@
-import random
-
 import pytest
 import spacy
 from spacy.training import Example
 
 from spacy_deepnl import train
-
-PEOPLE = ["Ada", "Grace Hopper", "Alan", "Emmy Noether", "Kurt", "Mary"]
-PLACES = ["Rome", "New York", "Paris", "Oslo", "Lima"]
-VERBS = ["visited", "left", "praised"]
-
-
-def make_sentences(count, seed):
-    """Sentences as rows of word, UPOS, XPOS and entity tag."""
-    rng = random.Random(seed)
-
-    def name(names, label):
-        words = rng.choice(names).split()
-        return [
-            (word, "PROPN", "NNP", f"{'I' if i else 'B'}-{label}")
-            for i, word in enumerate(words)
-        ]
-
-    return [
-        [
-            *name(PEOPLE, "PER"),
-            (rng.choice(VERBS), "VERB", "VBD", "O"),
-            *name(PLACES, "LOC"),
-            (".", "PUNCT", ".", "O"),
-        ]
-        for _ in range(count)
-    ]
-
-
-def write_conllu(path, sentences, document_length=4):
-    lines = []
-    for number, rows in enumerate(sentences):
-        if number % document_length == 0:
-            lines.append("# newdoc")
-        for i, (word, pos, tag, entity) in enumerate(rows, 1):
-            lines.append(f"{i}\t{word}\t_\t{pos}\t{tag}\t_\t_\t_\t_\tNER={entity}")
-        lines.append("")
-    path.write_text("\n".join(lines), "utf-8")
-    return path
-
-
-@pytest.fixture(scope="session")
-def folder(tmp_path_factory):
-    """Its name has all that a config file could trip on."""
-    return tmp_path_factory.mktemp("data") / 'it\'s "my" $HOME'
-
-
-@pytest.fixture(scope="session")
-def train_file(folder):
-    folder.mkdir()
-    return write_conllu(folder / "train.conllu", make_sentences(80, seed=0))
-
-
-@pytest.fixture(scope="session")
-def dev_file(train_file):
-    return write_conllu(train_file.with_name("dev.conllu"), make_sentences(12, seed=1))
-
-
-@pytest.fixture(scope="session")
-def vectors_file(train_file):
-    path = train_file.with_name("vectors.txt")
-    path.write_text("ada 1 0 0\nalan 1 0.1 0\nrome 0 1 0\nparis 0 1 0.1\n")
-    return path
-
-
-@pytest.fixture(scope="session")
-def gazetteer_file(train_file):
-    path = train_file.with_name("places.txt")
-    path.write_text("\n".join(PLACES))
-    return path
 
 
 @pytest.fixture(scope="session")
