@@ -101,6 +101,7 @@ WNUT = Dataset(
     "wnut17/{}.gz",
     ("wnut17train.conll", "emerging.dev.conll", "emerging.test.annotated"),
 )
+UNER = Dataset("uner", "Universal NER", NER, "uner_en_ewt/en_ewt-ud-{}.iob2.gz")
 CHUNKS = Dataset(
     "chunks",
     "CoNLL-2000 chunks",

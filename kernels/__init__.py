@@ -19,3 +19,4 @@ if INSTRUCTION_SET not in _usable:
 _simd = import_module(f".{INSTRUCTION_SET}", __name__)
 Chain = _simd.Chain
 WindowKernel = _simd.WindowKernel
+add_mean_of_others = _simd.add_mean_of_others

@@ -95,4 +95,5 @@ cdef int check_rows(const int32_t* rows, Py_ssize_t count, Py_ssize_t size) exce
 
 include "affine.pxi"
 include "crf.pxi"
+include "repeats.pxi"
 include "window.pxi"

@@ -1,16 +1,20 @@
 """Between the columns of `Doc.to_array` and the sequences that models read."""
 
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint64_t
 
 import numpy
 
+include "hashing.pxi"
+
 # The columns that every token table starts with.
 cdef enum:
-    ORTH, IS_SPACE, SENT_START
+    ORTH, IS_SPACE, SENT_START, LOWER
 
 # The columns that follow them for entities, and spaCy's codes for the first.
 cdef enum:
-    ENT_IOB = 3
+    ENT_IOB = 4
     ENT_TYPE, IDX, LENGTH
 cdef enum:
     INSIDE = 1
@@ -62,14 +66,44 @@ def find_words(const uint64_t[:, ::1] tokens, list doc_lengths):
     )
 
 
+def group_repeats(
+    const uint64_t[:, ::1] tokens, const int32_t[::1] positions, const int32_t[::1] bounds
+):
+    """For each word, the first between the same `bounds` that has its LOWER."""
+    cdef Py_ssize_t size = positions.shape[0], i, s = 0, start = 0, slots = 16
+    _check(tokens, LOWER, positions, size)
+    result = numpy.empty(size, "int32")
+    cdef int32_t[::1] groups = result
+    while slots < 2 * size:
+        slots *= 2
+    # Each cell holds 1 + a word. Words from before `start` count as free cells.
+    cdef int32_t* cells = <int32_t*>PyMem_Calloc(slots, sizeof(int32_t))
+    if cells == NULL:
+        raise MemoryError()
+    cdef uint64_t key, at
+    for i in range(size):
+        while s < bounds.shape[0] and bounds[s] <= i:
+            start = i
+            s += 1
+        key = tokens[positions[i], LOWER]
+        at = mix(0, key) & (slots - 1)
+        while cells[at] > start and tokens[positions[cells[at] - 1], LOWER] != key:
+            at = (at + 1) & (slots - 1)
+        if cells[at] <= start:
+            cells[at] = i + 1
+        groups[i] = cells[at] - 1
+    PyMem_Free(cells)
+    return result
+
+
 def keep_out_of_entities(
     const uint64_t[:, ::1] tokens, const int32_t[::1] positions, float[:, :] scores
 ):
     """Forbid labels that would overlap a token which is in an entity, or blocked."""
-    _check(tokens, positions, scores.shape[0])
+    _check(tokens, ENT_IOB, positions, scores.shape[0])
     cdef Py_ssize_t i, j, t = 0
     cdef bint taken, passed_taken
-    cdef float forbidden = -numpy.inf
+    cdef float forbidden = -INFINITY
     for i in range(positions.shape[0]):
         passed_taken = False
         while t < positions[i]:
@@ -112,7 +146,7 @@ def mark_entities(
     Returns the ENT_IOB and ENT_TYPE columns, and for each span its first token,
     start and end character, and type.
     """
-    _check(tokens, positions, labels.shape[0])
+    _check(tokens, LENGTH, positions, labels.shape[0])
     result = numpy.empty((tokens.shape[0], 2), "uint64")
     cdef uint64_t[:, ::1] columns = result
     cdef Py_ssize_t n, t, first, last
@@ -143,10 +177,13 @@ cdef inline bint _is_taken(uint64_t iob) noexcept:
 
 
 cdef int _check(
-    const uint64_t[:, ::1] tokens, const int32_t[::1] positions, Py_ssize_t words
+    const uint64_t[:, ::1] tokens,
+    Py_ssize_t column,
+    const int32_t[::1] positions,
+    Py_ssize_t words,
 ) except -1:
     cdef Py_ssize_t i, previous = -1
-    cdef bint fits = tokens.shape[1] > LENGTH and positions.shape[0] == words
+    cdef bint fits = tokens.shape[1] > column and positions.shape[0] == words
     for i in range(positions.shape[0]):
         fits &= previous < positions[i] < tokens.shape[0]
         previous = positions[i]

@@ -1,5 +1,6 @@
 """An embedding table that grows with its keys and updates only the rows in use."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy
 import srsly
 from numpy.typing import NDArray
-from thinc.api import NumpyOps, Optimizer, Shim, get_current_ops, get_ops
+from thinc.api import Optimizer, Shim, get_current_ops, get_ops
 
 from spacy_deepnl.kernels.keys import KeyIndex, count
 
@@ -43,6 +44,7 @@ class EmbeddingTable(Shim):
         """Like `find`, but new keys get rows, and the `counted` rows of `keys` are
         added to `counts`."""
         self.version += 1
+        self._scales = None
         known = len(self.index)
         rows = self.index.add(keys.ravel())[0].reshape(keys.shape)
         size = len(self.index)
@@ -77,6 +79,8 @@ class EmbeddingTable(Shim):
         if optimizer.averages is not None:
             stores["average"] = optimizer.averages
             optimizer.averages[self._key] = self._averages(rows)
+            # Row 0 stays zero, so an average of 1 there shows how averages decay.
+            optimizer.averages[self._key][0] = 1
         self.weights[rows] = optimizer(self._key, self.weights[rows], gradient)[0]
         for name, store in stores.items():
             if self._key in store:
@@ -84,7 +88,8 @@ class EmbeddingTable(Shim):
                     self._state[name] = self.ops.xp.zeros_like(self.weights)
                 self._state[name][rows] = store[self._key].reshape(gradient.shape)
         if optimizer.averages is not None:
-            self._log_decay += _log_decay(optimizer.nr_update[self._key])
+            self._log_decay += math.log(max(float(self._state["average"][0, 0]), 1e-30))
+            self._state["average"][0] = 0
             self._state["log_decay"][rows] = self._log_decay
 
     @contextmanager
@@ -99,6 +104,17 @@ class EmbeddingTable(Shim):
             self.weights = weights
             self.version += 1
 
+    def shrink(self, least_count: int) -> None:
+        """Forget rarer keys, and save each number in one byte until training resumes."""
+        size = len(self.index)
+        kept = self.counts[:size] >= least_count
+        kept[0] = True
+        weights = self.ops.to_numpy(self.weights[:size])[kept]
+        scales = abs(weights).max(axis=1, keepdims=True) / 127 + 1e-30
+        rounded = numpy.rint(weights / scales) * scales
+        self._fill(KeyIndex(self.index.keys[kept]), self.counts[:size][kept], rounded)
+        self._scales = scales
+
     def copy(self) -> "EmbeddingTable":
         return EmbeddingTable(self.width).from_bytes(self.to_bytes())
 
@@ -108,10 +124,14 @@ class EmbeddingTable(Shim):
 
     def to_bytes(self) -> bytes:
         size = len(self.index)
+        weights = self.ops.to_numpy(self.weights[:size])
+        if self._scales is not None:
+            weights = numpy.rint(weights / self._scales).astype("int8")
         arrays = {
             "keys": self.index.keys,
-            "counts": self.counts[:size],
-            "weights": self.ops.to_numpy(self.weights[:size]),
+            "counts": self.counts[:size].clip(max=2**16 - 1).astype("uint16"),
+            "weights": weights,
+            "scales": self._scales,
         }
         return bytes(srsly.msgpack_dumps(arrays))
 
@@ -120,7 +140,10 @@ class EmbeddingTable(Shim):
         index, weights = KeyIndex(saved["keys"]), saved["weights"]
         if weights.shape != (expected := (len(index), self.width)):
             raise ValueError(f"the embedding table is {weights.shape}, not {expected}")
-        self._fill(index, saved["counts"].copy(), weights)
+        if (scales := saved["scales"]) is not None:
+            weights = weights * scales
+        self._fill(index, saved["counts"].astype("int64"), weights)
+        self._scales = scales
         return self
 
     @property
@@ -130,6 +153,7 @@ class EmbeddingTable(Shim):
     def _fill(self, index: KeyIndex, counts: NDArray[Any], weights: Any) -> None:
         self.index = index
         self.counts = counts
+        self._scales: NDArray[numpy.float32] | None = None
         self.weights = self.ops.xp.array(weights, "float32")
         self._pending: list[tuple[Rows, Any]] = []
         self._forget_training()
@@ -150,7 +174,7 @@ class EmbeddingTable(Shim):
         self._state = {k: lengthen(v, self.ops.xp) for k, v in self._state.items()}
 
     def _take_gradient(self) -> tuple[Any, Any]:
-        """The rows that the pending batches used, apart from 0, and their gradient."""
+        """Row 0 and the rows that the pending batches used, and their gradient."""
         rows, d_sums = zip(*self._pending, strict=True)
         self._pending = []
         used, places = numpy.unique(
@@ -160,7 +184,8 @@ class EmbeddingTable(Shim):
         d_sum = self.ops.xp.concatenate(d_sums)
         for column in places[1:].reshape(len(d_sum), -1).T:
             self.ops.scatter_add(gradient, self.ops.xp.array(column, "int32"), d_sum)
-        return self.ops.asarray(used[1:]), gradient[1:]
+        gradient[0] = 0
+        return self.ops.asarray(used), gradient
 
     def _averages(self, rows: Any) -> Any:
         """The rows' running averages, brought up to date for the steps they sat out."""
@@ -174,10 +199,3 @@ class EmbeddingTable(Shim):
         averages *= kept
         averages += weights
         return averages
-
-
-def _log_decay(step: int) -> float:
-    """The log of the share of a running average that Thinc keeps at this step."""
-    kept: Any = numpy.ones(1)
-    NumpyOps().update_averages(kept, numpy.zeros(1), step)  # type: ignore[type-var]
-    return float(numpy.log(kept[0]))

@@ -7,11 +7,12 @@ from typing import Any
 import numpy
 from numpy.typing import NDArray
 
-from spacy_deepnl.kernels import WindowKernel
+from spacy_deepnl.kernels import WindowKernel, add_mean_of_others
 from spacy_deepnl.kernels.keys import KeyIndex, combine, count
 from spacy_deepnl.layers.threads import spread
 from spacy_deepnl.layers.window import ACTIVATIONS
 from spacy_deepnl.models.embedding import table_of
+from spacy_deepnl.models.encoder import parts_of
 from spacy_deepnl.models.extractor import Extractor
 from spacy_deepnl.models.features import Keys
 from spacy_deepnl.models.tagger import TaggerModel
@@ -29,8 +30,7 @@ class CachedScorer:
 
     def __init__(self, model: TaggerModel, size_in_bytes: int) -> None:
         tok2vec, output, _ = model.layers
-        embed, window, _ = tok2vec.layers
-        embedding, norm, _ = embed.layers
+        embedding, norm, window, _ = parts_of(tok2vec)
 
         def param(layer: Any, name: str) -> Any:
             return model.ops.to_numpy(layer.get_param(name))
@@ -40,6 +40,13 @@ class CachedScorer:
         self._table = table_of(embedding)
         places = 2 * window.get_dim("nW") + 1
         low, high = ACTIVATIONS[window.attrs["activation"]]
+        self._labels = output.get_dim("nO")
+        self._document_context = tok2vec.attrs["document_context"]
+        weights, bias = param(output, "W"), param(output, "b")
+        if self._document_context:
+            # The mean commutes with the output layer, so average scores, not units.
+            weights = numpy.vstack(numpy.hsplit(weights, 2))
+            bias = numpy.pad(bias, (0, self._labels))
         self._kernel = WindowKernel(
             table=model.ops.to_numpy(self._table.weights),
             gain=param(norm, "G"),
@@ -49,12 +56,11 @@ class CachedScorer:
             hidden_bias=param(window, "b"),
             low=low,
             high=high,
-            output=param(output, "W").T,
-            output_bias=param(output, "b"),
+            output=weights.T,
+            output_bias=bias,
             size_in_bytes=size_in_bytes,
             least_capacity=16 * places,
         )
-        self._labels = output.get_dim("nO")
         # So few words at a time that they always fit beside those that are kept.
         self._step = self._kernel.capacity // 2 - places
         self._lock = Lock()
@@ -86,6 +92,8 @@ class CachedScorer:
                 count(slots, self._uses)
                 score = partial(kernel.score, slots, offset, words.bounds, scores)
                 spread(threads, score, start, stop)
+        if self._document_context:
+            add_mean_of_others(scores, self._labels, words.groups(words.doc_bounds))
         return scores[:, : self._labels]
 
     def _fill(

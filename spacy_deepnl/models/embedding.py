@@ -1,6 +1,7 @@
 """The lookup layer: a word is the sum of its features' embeddings."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +12,7 @@ from thinc.types import Floats2d
 
 from spacy_deepnl.layers.blas import with_numpy_blas
 from spacy_deepnl.layers.dropout import ByteDropout
-from spacy_deepnl.layers.table import EmbeddingTable, Rows
+from spacy_deepnl.layers.table import EmbeddingTable
 from spacy_deepnl.models.extractor import Extractor
 from spacy_deepnl.models.words import Words
 
@@ -19,13 +20,21 @@ EmbeddingModel = Model[Words, Floats2d]
 
 
 def FeatureEmbedding(
-    extractor: Extractor, width: int, *, rare_count: float
+    extractor: Extractor,
+    width: int,
+    *,
+    rare_count: float,
+    feature_dropout: float,
+    word_dropout: float,
 ) -> EmbeddingModel:
     """Static vectors are added through a learned projection, V.
 
-    Training hides a feature seen n times with probability r / (n + r), where r is
-    `rare_count`, so the model learns what to do when it meets a new word.
+    Training with dropout also hides features, so that the model learns what to do
+    with a new word: one seen n times with probability r / (n + r), where r is
+    `rare_count`; any with `feature_dropout`; and all of a word's with `word_dropout`.
     """
+    if rare_count < 0 or not (0 <= feature_dropout < 1 and 0 <= word_dropout < 1):
+        raise ValueError("rare_count must be 0 or more, and each dropout from 0 to 1")
     layer: EmbeddingModel = Model(
         "feature_embedding",
         forward,
@@ -34,7 +43,7 @@ def FeatureEmbedding(
         params={"V": None},
         attrs={
             "extractor": extractor,
-            "rare_count": rare_count,
+            "hiding": _Hiding(rare_count, feature_dropout, word_dropout),
             "dropout_rate": 0.0,
             "counted": _CountedDocs(),
         },
@@ -59,7 +68,8 @@ def forward(
     keys = extractor.keys(texts, extractor.context_keys(words))
     if is_train:
         rows = table.add(keys, model.attrs["counted"].first_visits(words))
-        rows = _hide_features(model, rows)
+        if model.attrs["dropout_rate"]:
+            rows = rows * model.attrs["hiding"].draw_shown(table.counts[rows])
     else:
         rows = table.find(keys)
     Y = table.sum_rows(rows)
@@ -86,13 +96,18 @@ def init(model: EmbeddingModel, X: Words, Y: Any = None) -> None:
         model.set_param("V", glorot_uniform_init(model.ops, shape))
 
 
-def _hide_features(model: EmbeddingModel, rows: Rows) -> Rows:
-    if not model.attrs["dropout_rate"]:
-        return rows
-    counts = table_of(model).counts[rows]
-    chance = counts / (counts + model.attrs["rare_count"] + 1e-9)
-    chance *= 1 - X.get("fd", 0)
-    return rows * (numpy.random.random(rows.shape) < chance)
+@dataclass
+class _Hiding:
+    rare_count: float
+    feature_dropout: float
+    word_dropout: float
+
+    def draw_shown(self, counts: NDArray[numpy.int64]) -> NDArray[numpy.bool_]:
+        """For (words, columns) of features' counts, whether each is shown."""
+        counts = numpy.maximum(counts, 1)
+        chance = counts / (counts + self.rare_count) * (1 - self.feature_dropout)
+        shown = numpy.random.random(counts.shape) < chance
+        return shown & (numpy.random.random((len(counts), 1)) >= self.word_dropout)
 
 
 class _CountedDocs:
@@ -110,6 +125,3 @@ class _CountedDocs:
                 self._seen.add(fingerprint)
                 first[start:stop] = True
         return first
-
-
-X: dict = {}

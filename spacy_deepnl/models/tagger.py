@@ -11,8 +11,8 @@ from thinc.types import Floats2d
 
 from spacy_deepnl.layers.blas import with_numpy_blas
 from spacy_deepnl.layers.crf import CRF
-from spacy_deepnl.models import encoder
-from spacy_deepnl.models.words import Words
+from spacy_deepnl.models.encoder import Tok2Vec, encode_words, is_window_encoder
+from spacy_deepnl.models.words import Words, split_by_doc
 
 TaggerModel = Model[Words, Floats2d]
 
@@ -33,7 +33,7 @@ def forward(
     model: TaggerModel, words: Words, is_train: bool
 ) -> tuple[Floats2d, Callable[[Floats2d], None]]:
     tok2vec, output, _ = model.layers
-    encode = encoder.encode if tok2vec.name == encoder.NAME else _encode_docs
+    encode = encode_words if is_window_encoder(tok2vec) else _encode_docs
     X, backprop_encoder = encode(tok2vec, words, is_train)
     Y, backprop_output = output(X, is_train)
     return Y, lambda dY: backprop_encoder(backprop_output(dY))
@@ -81,7 +81,7 @@ def _output_layer(nO: int | None = None, nI: int | None = None) -> Model[Any, An
 
 
 def _encode_docs(
-    tok2vec: encoder.Tok2Vec, words: Words, is_train: bool
+    tok2vec: Tok2Vec, words: Words, is_train: bool
 ) -> tuple[Floats2d, Callable[[Floats2d], None]]:
     docs = list(words.docs)
     ops: Any = tok2vec.ops
@@ -91,6 +91,6 @@ def _encode_docs(
     def backprop(dX: Floats2d) -> None:
         d_rows = ops.alloc2f(*rows.shape)
         d_rows[words.positions] = dX
-        backprop_docs(encoder.split_by_doc(d_rows, docs))
+        backprop_docs(split_by_doc(d_rows, docs))
 
     return rows[words.positions], backprop

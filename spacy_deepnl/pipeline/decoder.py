@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from spacy_deepnl.layers.crf import make_chain
 from spacy_deepnl.layers.threads import spread
-from spacy_deepnl.models import encoder
 from spacy_deepnl.models.cached import CachedScorer
 from spacy_deepnl.models.embedding import table_of
+from spacy_deepnl.models.encoder import is_window_encoder, parts_of
 from spacy_deepnl.models.tagger import TaggerModel
 from spacy_deepnl.models.words import Words
 
@@ -21,9 +21,9 @@ class Decoder:
         self._model = model
         self.chain = make_chain(crf)
         self._cached = self._table = None
-        if tok2vec.name == encoder.NAME:
+        if is_window_encoder(tok2vec):
             self._cached = CachedScorer(model, cache_bytes)
-            self._table = table_of(tok2vec.layers[0].layers[0])
+            self._table = table_of(parts_of(tok2vec).embedding)
             self._version = self._table.version
 
     def is_current(self) -> bool:

@@ -10,21 +10,26 @@ from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from thinc.api import Model
 
-_LABELLER_DEFAULTS = {
-    "model": {
-        "@architectures": "spacy_deepnl.CRFTagger.v1",
-        "tok2vec": {"@architectures": "spacy_deepnl.WindowEncoder.v1"},
-    },
-    "threads": 1,
-    "cache_megabytes": 48.0,
-}
+
+def _labeller_defaults(*, document_context: bool) -> dict[str, Any]:
+    return {
+        "model": {
+            "@architectures": "spacy_deepnl.CRFTagger.v1",
+            "tok2vec": {
+                "@architectures": "spacy_deepnl.WindowEncoder.v1",
+                "document_context": document_context,
+            },
+        },
+        "threads": 1,
+        "cache_megabytes": 48.0,
+    }
 
 
 @Language.factory(
     "deepnl_tagger",
     assigns=["token.tag", "token.pos"],
     default_config={
-        **_LABELLER_DEFAULTS,
+        **_labeller_defaults(document_context=False),
         "attr": "tag",
         "overwrite": True,
         "scorer": {"@scorers": "spacy_deepnl.tagger_scorer.v1"},
@@ -59,7 +64,7 @@ def make_tagger(
     "deepnl_ner",
     assigns=["doc.ents", "token.ent_iob", "token.ent_type", "span._.confidence"],
     default_config={
-        **_LABELLER_DEFAULTS,
+        **_labeller_defaults(document_context=True),
         "scorer": {"@scorers": "spacy.ner_scorer.v1"},
     },
     default_score_weights={

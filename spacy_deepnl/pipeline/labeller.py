@@ -14,8 +14,7 @@ from spacy.vocab import Vocab
 from thinc.api import Optimizer, Ragged, set_dropout_rate
 
 from spacy_deepnl.files import InputError
-from spacy_deepnl.models import encoder
-from spacy_deepnl.models.embedding import X
+from spacy_deepnl.models.encoder import is_window_encoder, parts_of
 from spacy_deepnl.models.tagger import TaggerModel, clear_labels, set_labels
 from spacy_deepnl.models.words import Words
 from spacy_deepnl.pipeline.component import Component
@@ -35,6 +34,7 @@ class SequenceLabeller(Component):
 
     task: str  # as `deepnl train` names it
     gold_columns: list[int]  # the last one holds the labels
+    cut_share: float  # of the sentence starts, at which training cuts a sequence
 
     def __init__(
         self,
@@ -82,11 +82,11 @@ class SequenceLabeller(Component):
         validate_get_examples(get_examples, f"{type(self).__name__}.initialize")
         tok2vec = self.model.layers[0]
         if features:
-            if tok2vec.name != encoder.NAME:
+            if not is_window_encoder(tok2vec):
                 raise InputError(
                     f"{self.name!r} has no window encoder to take features"
                 )
-            encoder.give_data(tok2vec, features)
+            parts_of(tok2vec).embedding.attrs["extractor"].data = features
         sample = islice((eg.predicted for eg in get_examples() if len(eg)), 10)
         self.model.initialize(X=Words(list(sample) or [Doc(self.vocab, words=["a"])]))
         self._add_labels(self._survey(get_examples()) if labels is None else labels)
@@ -116,7 +116,7 @@ class SequenceLabeller(Component):
             return losses
         gold = align_gold(examples, words, self.gold_columns)
         self._add_labels(self._labels_in(gold, examples))
-        _vary_sequences(words, gold)
+        _vary_sequences(words, gold, self.cut_share)
         set_dropout_rate(self.model, drop)
         scores, backprop = self.model.begin_update(words)
         loss, d_scores = self._loss(gold, Scored(words, scores))
@@ -134,7 +134,7 @@ class SequenceLabeller(Component):
         return self._loss(gold, scores)
 
     def legal_transitions(self) -> NDArray[numpy.bool_]:
-        """(classes + 1, classes + 1); the last row is the start, the last column the end."""
+        """A mask in the shape of the CRF's transitions."""
         raise NotImplementedError
 
     def gold_classes(self, gold: Gold, bounds: Indices) -> NDArray[numpy.int64]:
@@ -171,8 +171,6 @@ class SequenceLabeller(Component):
         words, scores = scored
         classes = self.gold_classes(gold, words.bounds)[:, None]
         permitted = (classes == numpy.arange(scores.shape[1])) | (classes == UNKNOWN)
-        if X.get("cost"):
-            scores = scores + (~permitted) * numpy.float32(X["cost"])
         lengths = self.model.ops.asarray1i(numpy.diff(words.bounds))
         crf = self.model.layers[-1]
         loss, backprop = crf.begin_update((Ragged(scores, lengths), permitted))
@@ -226,16 +224,17 @@ class SequenceLabeller(Component):
             raise InputError(
                 f"the component {self.name!r} is not trained. Train it with `deepnl "
                 f"train {self.task} FILE -o DIR` or `spacy train`, or take the "
-                f'starter\'s: nlp.add_pipe("{source}", source=spacy.load("spacy_deepnl"))'
+                f'starter\'s: nlp.add_pipe("{source}", '
+                'source=spacy.load("spacy_deepnl"))'
             )
 
 
-def _vary_sequences(words: Words, gold: Gold) -> None:
-    """Cut the batch at about half of its sentence starts and run on over the rest, so
+def _vary_sequences(words: Words, gold: Gold, share: float) -> None:
+    """Cut the batch at a share of its sentence starts and run on over the rest, so
     that one model serves single sentences and running text, however it was fed."""
     starts = gold.sentence_starts()
     starts[words.bounds[:-1]] = True
-    starts &= numpy.random.random(len(starts)) < X.get("cut", 0.5)
+    starts &= numpy.random.random(len(starts)) < share
     starts[:1] = True
     words.bounds = numpy.append(starts.nonzero()[0], len(starts)).astype("int32")
 

@@ -44,6 +44,7 @@ class EntityRecognizer(SequenceLabeller):
     has, and crosses no sentence start that is set."""
 
     task = "ner"
+    cut_share = 0.5
     gold_columns = _ENTITY_COLUMNS
 
     def __init__(

@@ -25,6 +25,8 @@ SPACE_TAGS = {"tag": "_SP", "pos": "SPACE"}
 
 
 class Tagger(SequenceLabeller):
+    cut_share = 0.85
+
     def __init__(
         self,
         vocab: Vocab,

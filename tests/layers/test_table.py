@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from thinc.api import SGD, Adam, RAdam
 
-from spacy_deepnl.layers.adagrad import AdaGrad
+from spacy_deepnl.layers.optimizers import AdaGrad, AveragedAdam
 from spacy_deepnl.layers.table import EmbeddingTable
 
 
@@ -16,7 +16,7 @@ def step(table, rows, gradient, optimizer):
     table.finish_update(optimizer)
 
 
-@pytest.mark.parametrize("make", [SGD, Adam, RAdam, AdaGrad])
+@pytest.mark.parametrize("make", [SGD, Adam, RAdam, AdaGrad, AveragedAdam])
 def test_rows_in_every_batch_move_as_a_dense_parameter_would(make):
     rng = numpy.random.default_rng(0)
     table, sparse, dense = EmbeddingTable(4), make(0.1), make(0.1)
@@ -58,3 +58,25 @@ def test_adagrad_follows_its_formula():
     for gradient in (3.0, 4.0):
         weights, _ = optimizer((0, "W"), weights, numpy.float32([gradient]))
     assert weights[0] == pytest.approx(1 - 0.5 * 3 / 3 - 0.5 * 4 / 5)
+
+
+def test_averaged_adam_follows_its_formula():
+    optimizer, weights = AveragedAdam(0.5, recency=1.0), numpy.float32([1.0])
+    history = [1.0]
+    for gradient in (3.0, -4.0, 1.0):
+        weights, _ = optimizer((0, "W"), weights, numpy.float32([gradient]))
+        history.append(weights[0])
+    assert optimizer.averages[0, "W"][0] == pytest.approx(numpy.mean(history))
+
+
+def test_a_shrunk_table_is_small_and_loads_as_it_was():
+    table = EmbeddingTable(256)
+    before = table.sum_rows(add(table, 1, 1, 2, 3, 3))
+    size = len(table.to_bytes())
+    table.shrink(2)
+    loaded = EmbeddingTable(256).from_bytes(table.to_bytes())
+    keys = numpy.uint64([[1], [1], [2], [3], [3]])
+    after = loaded.sum_rows(loaded.find(keys))
+    assert (after == table.sum_rows(table.find(keys))).all()
+    assert_allclose(after, before * (keys != 2), atol=0.002)
+    assert len(loaded.to_bytes()) < size / 3
