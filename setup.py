@@ -9,7 +9,6 @@ from setuptools import Extension, setup
 
 MSVC = sys.platform == "win32"
 CHECKED = os.environ.get("DEEPNL_BOUNDS_CHECK") == "1"
-PLAIN_MODULES = ["cpu", "keys", "spelling", "tokens"]
 
 INSTRUCTION_SETS = {"baseline": []}
 if sysconfig.get_platform().endswith(("x86_64", "amd64")):
@@ -43,7 +42,7 @@ def kernel(name, source, flags=()):
 
 
 setup(
-    ext_modules=[kernel(name, name) for name in PLAIN_MODULES]
-    + [kernel(name, "simd", flags) for name, flags in INSTRUCTION_SETS.items()],
+    ext_modules=[kernel("cpu", "cpu")]
+    + [kernel(name, "compiled", flags) for name, flags in INSTRUCTION_SETS.items()],
     options={"build_ext": {"parallel": os.cpu_count()}},
 )

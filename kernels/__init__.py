@@ -3,8 +3,10 @@
 Set DEEPNL_INSTRUCTION_SET to baseline, avx2 or avx512 to choose another.
 """
 
+import copyreg
 import os
 from importlib import import_module
+from typing import Any
 
 from .cpu import instruction_sets
 
@@ -16,7 +18,23 @@ if INSTRUCTION_SET not in _usable:
         f"but this machine can run only {', '.join(_usable)}"
     )
 
-_simd = import_module(f".{INSTRUCTION_SET}", __name__)
-Chain = _simd.Chain
-WindowKernel = _simd.WindowKernel
-add_mean_of_others = _simd.add_mean_of_others
+_build = import_module(f".{INSTRUCTION_SET}", __name__)
+Chain = _build.Chain
+KeyIndex = _build.KeyIndex
+Speller = _build.Speller
+Spelling = _build.Spelling
+WindowKernel = _build.WindowKernel
+WordCache = _build.WordCache
+Words = _build.Words
+add_mean_of_others = _build.add_mean_of_others
+decode_entities = _build.decode_entities
+decode_tags = _build.decode_tags
+
+
+def _rebuild(name: str, argument: Any) -> Any:
+    """Pickles name no build, since another machine may not be able to run it."""
+    return getattr(_build, name)(argument)
+
+
+copyreg.pickle(KeyIndex, lambda index: (_rebuild, ("KeyIndex", index.keys)))
+copyreg.pickle(Speller, lambda speller: (_rebuild, ("Speller", speller.columns)))

@@ -7,6 +7,8 @@ cdef enum:
     DEEPEST = 8192
 
 
+@cython.final
+@cython.internal
 cdef class Affine:
     """y = x @ weights + bias, for x in 16-bit integers and y in floats.
 

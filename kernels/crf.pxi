@@ -95,6 +95,7 @@ cdef inline double dot(const double* a, const double* b, Py_ssize_t width) noexc
     return result
 
 
+@cython.final
 cdef class Chain:
     """A CRF's transition scores, laid out for inference.
 
@@ -112,7 +113,7 @@ cdef class Chain:
     cdef double[:, ::1] odds_after, odds_before
     cdef float[::1] least, most
 
-    def __init__(self, transitions):
+    def __cinit__(self, transitions):
         transitions = numpy.asarray(transitions, "float32")
         self.size = len(transitions) - 1
         self.width = padded(self.size)
@@ -127,21 +128,22 @@ cdef class Chain:
         self.odds_after = numpy.exp(after.astype("float64") - self.shift)
         self.odds_before = numpy.exp(before.astype("float64") - self.shift)
 
-    def viterbi(self, const float[:, :] scores, const int32_t[::1] bounds):
+    def viterbi(self, const float[:, ::1] scores, const int32_t[::1] bounds):
         """The label of each token on its sequence's best path."""
-        cdef Py_ssize_t longest = self._check(scores, bounds), s
-        cdef Buffer lattice = Buffer((longest + 1) * self.width * sizeof(float))
+        cdef Trellis trellis = Trellis(self._check(scores, bounds), self.width)
         result = numpy.empty(scores.shape[0], "int32")
         cdef int32_t[::1] labels = result
+        cdef Py_ssize_t s, first, length
         with nogil:
             for s in range(bounds.shape[0] - 1):
-                if bounds[s] < bounds[s + 1]:
-                    self._viterbi(
-                        scores, bounds[s], bounds[s + 1], <float*>lattice.data, labels
+                first, length = bounds[s], bounds[s + 1] - bounds[s]
+                if length:
+                    self.find_best_path(
+                        &scores[first, 0], self.size, length, trellis, &labels[first]
                     )
         return result
 
-    def expectations(self, const float[:, :] scores, const int32_t[::1] bounds):
+    def expectations(self, const float[:, ::1] scores, const int32_t[::1] bounds):
         """The sum of the sequences' log partition functions, and its gradients:
         each label's probability, and the expected count of each transition."""
         cdef Trellis trellis = Trellis(self._check(scores, bounds), self.width)
@@ -159,7 +161,7 @@ cdef class Chain:
                 first, length = bounds[s], bounds[s + 1] - bounds[s]
                 if length == 0:
                     continue
-                total += self._forward_backward(scores, first, length, trellis)
+                total += self.forward_backward(&scores[first, 0], edge, length, trellis)
                 for t in range(length):
                     alpha = trellis.alpha + t * self.width
                     beta = trellis.beta + t * self.width
@@ -180,76 +182,51 @@ cdef class Chain:
                     counts_[i, j] *= self.odds_after[i, j]
         return total, marginals, counts.astype("float32")
 
-    def path_probabilities(
-        self,
-        const float[:, :] scores,
-        const int32_t[::1] bounds,
-        const int32_t[::1] labels,
-        const int32_t[:, ::1] spans,
-    ):
-        """For each (start, end) in `spans`, the probability that its tokens have
-        exactly their `labels`. Spans come in order, each inside one sequence."""
-        cdef Trellis trellis = Trellis(self._check(scores, bounds), self.width)
-        cdef Py_ssize_t n, t, at, s = 0, solved = -1
-        cdef double p
-        if labels.shape[0] != scores.shape[0]:
-            raise ValueError(f"Got {labels.shape[0]} labels for {scores.shape[0]} tokens")
-        if labels.shape[0]:
-            check_rows(&labels[0], labels.shape[0], self.size)
-        result = numpy.empty(spans.shape[0], "float32")
-        cdef float[::1] probabilities = result
-        with nogil:
-            for n in range(spans.shape[0]):
-                while s < bounds.shape[0] - 2 and bounds[s + 1] <= spans[n, 0]:
-                    s += 1
-                if not (
-                    bounds.shape[0] > 1
-                    and bounds[s] <= spans[n, 0] < spans[n, 1] <= bounds[s + 1]
-                ):
-                    raise ValueError("Spans must be in order, each inside one sequence")
-                if solved != s:
-                    self._forward_backward(
-                        scores, bounds[s], bounds[s + 1] - bounds[s], trellis
-                    )
-                    solved = s
-                at = (spans[n, 0] - bounds[s]) * self.width + labels[spans[n, 0]]
-                p = trellis.alpha[at]
-                for t in range(spans[n, 0] + 1, spans[n, 1]):
-                    at = (t - bounds[s]) * self.width + labels[t]
-                    p *= self.odds_after[labels[t - 1], labels[t]] * trellis.odds[at]
-                probabilities[n] = min(p * trellis.beta[at], 1.0)
-        return result
+    cdef float probability(
+        self, Trellis trellis, const int32_t* labels, Py_ssize_t first, Py_ssize_t last
+    ) noexcept nogil:
+        """That the tokens from `first` to `last` have exactly their `labels`."""
+        cdef Py_ssize_t t, at = first * self.width + labels[first]
+        cdef double p = trellis.alpha[at]
+        for t in range(first + 1, last + 1):
+            at = t * self.width + labels[t]
+            p *= self.odds_after[labels[t - 1], labels[t]] * trellis.odds[at]
+        return min(p * trellis.beta[at], 1.0)
 
     cdef Py_ssize_t _check(
-        self, const float[:, :] scores, const int32_t[::1] bounds
+        self, const float[:, ::1] scores, const int32_t[::1] bounds
     ) except -1:
         """The length of the longest sequence, once the arguments are known to fit."""
         if scores.shape[1] != self.size:
             raise ValueError(f"Got {scores.shape[1]} scores for {self.size} labels")
-        if scores.shape[0] and self.size > 1 and scores.strides[1] != sizeof(float):
-            raise ValueError("Each token's scores must be contiguous")
-        return check_bounds(bounds, scores.shape[0])
+        cdef Py_ssize_t s, longest = 0, last = bounds.shape[0] - 1
+        if last < 0 or bounds[0] != 0 or bounds[last] != scores.shape[0]:
+            raise ValueError(f"Sequence bounds must run from 0 to {scores.shape[0]}")
+        for s in range(last):
+            if bounds[s + 1] < bounds[s]:
+                raise ValueError("Sequence bounds must not decrease")
+            longest = max(longest, bounds[s + 1] - bounds[s])
+        return longest
 
-    cdef void _viterbi(
+    cdef void find_best_path(
         self,
-        const float[:, :] scores,
-        Py_ssize_t first,
-        Py_ssize_t stop,
-        float* lattice,
-        int32_t[::1] labels,
+        const float* scores,
+        Py_ssize_t stride,
+        Py_ssize_t length,
+        Trellis trellis,
+        int32_t* labels,
     ) noexcept nogil:
         cdef Py_ssize_t size = self.size, width = self.width, t, i, j, block
-        cdef float* spare = lattice + (stop - first) * width
-        cdef float* row = lattice
+        cdef float* spare = <float*>trellis.spare
+        cdef float* row = <float*>trellis.alpha
         cdef float* previous
         cdef const float* step
-        cdef const float* emitted
         cdef float best, bar
         cdef uint64_t rivals
         cdef vec lag
         memcpy(row, &self.after[size, 0], width * sizeof(float))
-        for t in range(first, stop):
-            if t > first:
+        for t in range(length):
+            if t:
                 previous = row
                 row += width
                 best = largest(previous, width)
@@ -272,19 +249,17 @@ cdef class Chain:
                                 vload(row + j * LANES),
                                 vadd(lag, vload(step + j * LANES)),
                             ))
-            emitted = &scores[t, 0]
-            for j in range(size):
-                row[j] += emitted[j]
+            add(row, scores + t * stride, size)
         # Finding one predecessor a token again is cheaper than storing them all.
         i = size
-        for t in range(stop - 1, first - 1, -1):
+        for t in range(length - 1, -1, -1):
             add_rows(row, &self.before[i, 0], width, spare)
             i = min(position(spare, width, largest(spare, width)), size - 1)
             labels[t] = i
             row -= width
 
-    cdef double _forward_backward(
-        self, const float[:, :] scores, Py_ssize_t first, Py_ssize_t length, Trellis trellis
+    cdef double forward_backward(
+        self, const float* scores, Py_ssize_t stride, Py_ssize_t length, Trellis trellis
     ) noexcept nogil:
         """Fill the trellis and return the log partition function."""
         cdef Py_ssize_t size = self.size, width = self.width, t, j
@@ -296,7 +271,7 @@ cdef class Chain:
         cdef float best
         memcpy(alpha, &self.odds_after[size, 0], width * sizeof(double))
         for t in range(length):
-            emitted = &scores[first + t, 0]
+            emitted = scores + t * stride
             for j in range(width // LANES):
                 vstore(exps + j * LANES, vsplat(-INFINITY))
             memcpy(exps, emitted, size * sizeof(float))
@@ -337,9 +312,12 @@ cdef class Chain:
         return log_total - log(product * scale)
 
 
+@cython.final
+@cython.internal
 cdef class Trellis:
-    """Scratch rows for forward-backward. `odds` are the exponentiated scores,
-    scaled so that each row of `alpha`, and of `alpha * beta`, sums to one."""
+    """Scratch rows for one sequence. After forward-backward, `odds` are the
+    exponentiated scores, scaled so that each row of `alpha`, and of `alpha * beta`,
+    sums to one."""
 
     cdef Buffer memory
     cdef double* alpha

@@ -67,7 +67,7 @@ static inline float largest_of_4(__m128 x) {
 #define X86(name) _mm512_##name
 typedef __m512 vec;
 typedef __m512d dvec;
-typedef __m512i ivec, svec;
+typedef __m512i svec;
 #define WHOLE(name) _mm512_##name##_si512
 #define vat_least(a, b) _mm512_cmp_ps_mask(a, b, _CMP_GE_OQ)
 #define vlargest _mm512_reduce_max_ps
@@ -76,7 +76,7 @@ typedef __m512i ivec, svec;
 #define X86(name) _mm256_##name
 typedef __m256 vec;
 typedef __m256d dvec;
-typedef __m256i ivec, svec;
+typedef __m256i svec;
 #define WHOLE(name) _mm256_##name##_si256
 #define vat_least(a, b) _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_GE_OQ))
 static inline float vlargest(vec x) {
@@ -88,7 +88,7 @@ static inline float vlargest(vec x) {
 #define X86(name) _mm_##name
 typedef __m128 vec;
 typedef __m128d dvec;
-typedef __m128i ivec, svec;
+typedef __m128i svec;
 #define WHOLE(name) _mm_##name##_si128
 #define vat_least(a, b) _mm_movemask_ps(_mm_cmpge_ps(a, b))
 #define vlargest largest_of_4
@@ -103,15 +103,24 @@ typedef __m128i ivec, svec;
 #define dload X86(loadu_pd)
 #define dstore X86(storeu_pd)
 #define dsplat X86(set1_pd)
-#define izero WHOLE(setzero)
-#define ito_float X86(cvtepi32_ps)
 #define sload(p) WHOLE(loadu)((const svec *)(p))
 #define sstore(p, x) WHOLE(storeu)((svec *)(p), x)
 #define sadd X86(add_epi16)
 #define smax X86(max_epi16)
 #define smin X86(min_epi16)
 #define ssplat_pair(p) X86(set1_epi32)(read_pair(p))
+#if defined(__GNUC__)
+/* With the intrinsics' own type, GCC copies every sum at every step. */
+typedef int32_t ivec __attribute__((vector_size(4 * LANES)));
+#define izero() ((ivec){0})
+#define ito_float(x) X86(cvtepi32_ps)((svec)(x))
+#define sdot(a, b, c) ((ivec)X86(madd_epi16)(a, b) + (c))
+#else
+typedef svec ivec;
+#define izero WHOLE(setzero)
+#define ito_float X86(cvtepi32_ps)
 #define sdot(a, b, c) X86(add_epi32)(X86(madd_epi16)(a, b), c)
+#endif
 #if LANES > 4
 #define vfma X86(fmadd_ps)
 #define dfma X86(fmadd_pd)

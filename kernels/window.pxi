@@ -8,24 +8,21 @@ cdef enum:
     LIMIT = 32000  # the range given to 16-bit numbers, with room left for rounding
 
 
+@cython.final
 cdef class WindowKernel:
-    """Layer norm, window layer and output layer, with room for `size_in_bytes` of
-    cached words (at least `least_capacity` of them).
+    """Embedding table, layer norm, window layer and output layer.
 
     `table` is (rows, nI), `gain` and `shift` (nI,), `hidden` (places, nI, nH) and
     `output` (nH, nO). The activation clips to [`low`, `high`].
     """
 
-    cdef readonly object cache
-    cdef readonly Py_ssize_t capacity, reach, score_width
-    cdef int16_t[:, ::1] products
     cdef const float[:, ::1] table
     cdef int16_t[::1] bias, low, high
     cdef Affine first, last
-    cdef Py_ssize_t width
+    cdef Py_ssize_t reach, width
     cdef float epsilon
 
-    def __init__(
+    def __cinit__(
         self,
         *,
         table,
@@ -38,8 +35,6 @@ cdef class WindowKernel:
         high,
         output,
         output_bias,
-        size_in_bytes,
-        least_capacity,
     ):
         places, inputs, units = hidden.shape
         if table.shape[1] != inputs or len(output) != units or places % 2 == 0:
@@ -70,70 +65,57 @@ cdef class WindowKernel:
         reached = ends[:, :units, None] * output
         bound = numpy.maximum(reached.max(axis=0).sum(0), -reached.min(axis=0).sum(0))
         self.last = Affine(output, output_bias, bound)
-        self.score_width = self.last.width
 
-        self.capacity = max(size_in_bytes // (2 * self.first.width), least_capacity)
-        self.cache = aligned_zeros((self.capacity, self.first.width), "int16")
-        self.products = self.cache
-
-    def fill(
-        self, Py_ssize_t slot, const int32_t[:, ::1] rows, const float[:, ::1] extra
+    cdef project(
+        self,
+        const int32_t* rows,
+        Py_ssize_t columns,
+        const float* extra,
+        Py_ssize_t count,
+        int16_t* products,
     ):
-        """Cache words from `slot` on. A word is the sum of its `rows` of the table,
-        plus its row of `extra` unless that is None."""
-        cdef Py_ssize_t count = rows.shape[0], inputs = self.table.shape[1]
-        cdef Py_ssize_t block = min(count, BLOCK), start = 0, i, j
+        """Write the `products` of some words. Each is the sum of `columns` of the
+        table's `rows`, and of a row of `extra` unless that is NULL."""
+        cdef Py_ssize_t inputs = self.table.shape[1], block = min(count, BLOCK), i, j
         cdef Py_ssize_t stride = padded(inputs), width = self.first.width
-        if not 0 <= slot <= self.capacity - count:
-            raise IndexError(f"{count} words do not fit the cache from slot {slot}")
-        if extra is not None and (extra.shape[0] != count or extra.shape[1] != inputs):
-            raise ValueError(f"Expected extra inputs of shape ({count}, {inputs})")
-        if count and rows.shape[1]:
-            check_rows(&rows[0, 0], count * rows.shape[1], self.table.shape[0])
         cdef Buffer scratch = Buffer((block * (width + stride) + stride) * sizeof(float))
         cdef float* y = <float*>scratch.data
         cdef float* word = y + block * width
         cdef int16_t* x = <int16_t*>(word + stride)
         with nogil:
-            while start < count:
-                block = min(count - start, BLOCK)
-                for i in range(start, start + block):
-                    for j in range(rows.shape[1]):
-                        prefetch_row(&self.table[rows[i, j], 0], inputs * sizeof(float))
-                for i in range(start, start + block):
+            while count:
+                block = min(count, BLOCK)
+                for j in range(block * columns):
+                    prefetch_row(&self.table[rows[j], 0], inputs * sizeof(float))
+                for i in range(block):
                     memset(word, 0, stride * sizeof(float))
-                    if extra is not None:
-                        memcpy(word, &extra[i, 0], inputs * sizeof(float))
-                    for j in range(rows.shape[1]):
-                        add(word, &self.table[rows[i, j], 0], inputs)
+                    if extra != NULL:
+                        add(word, extra, inputs)
+                        extra += inputs
+                    for j in range(columns):
+                        add(word, &self.table[rows[j], 0], inputs)
+                    rows += columns
                     normalise(word, inputs, self.epsilon)
-                    to_integers(word, stride, x + (i - start) * stride)
+                    to_integers(word, stride, x + i * stride)
                 self.first.apply(x, stride, block, y)
-                to_integers(y, block * width, &self.products[slot + start, 0])
-                start += block
+                to_integers(y, block * width, products)
+                products += block * width
+                count -= block
 
-    def score(
+    cdef score(
         self,
-        const int32_t[::1] slots,
-        Py_ssize_t offset,
-        const int32_t[::1] bounds,
-        float[:, ::1] scores,
+        const int16_t* products,
+        const int32_t* slot,
+        Py_ssize_t known,
+        const int32_t* bound,
         Py_ssize_t start,
         Py_ssize_t stop,
+        float* scores,
     ):
-        """Write the `scores` of the words from `start` to `stop`. `slots` says where
-        they and their neighbours are cached, from the word `offset` on."""
-        cdef Py_ssize_t width = self.width, reach = self.reach
-        cdef Py_ssize_t known = offset + slots.shape[0]
-        if not (
-            0 <= offset <= max(start - reach, 0)
-            and 0 <= start < stop <= scores.shape[0]
-            and known >= min(stop + reach, scores.shape[0])
-            and scores.shape[1] == self.last.width
-        ):
-            raise ValueError("The slots and scores do not fit the range of words")
-        check_rows(&slots[0], slots.shape[0], self.capacity)
-        cdef Py_ssize_t s = find_sequence(bounds, start), block, t, u, places
+        """Write the `scores` of the words from `start` to `stop`. Word t, below `known`,
+        has the row slot[t] of `products`. `bound` begins at the first word's sequence."""
+        cdef Py_ssize_t width = self.width, reach = self.reach, size = self.first.width
+        cdef Py_ssize_t block, t, u, places
         cdef Buffer scratch = Buffer(
             BLOCK * width * sizeof(int16_t) + (2 * reach + 1) * sizeof(void*)
         )
@@ -143,24 +125,16 @@ cdef class WindowKernel:
             while start < stop:
                 block = min(stop - start, BLOCK)
                 for t in range(start, start + block):
-                    while s < bounds.shape[0] - 2 and bounds[s + 1] <= t:
-                        s += 1
+                    if t == bound[1]:
+                        bound += 1
                     if t + LOOKAHEAD < known:
-                        prefetch_row(
-                            &self.products[slots[t + LOOKAHEAD - offset], 0],
-                            self.first.width * sizeof(int16_t),
-                        )
+                        prefetch_row(products + slot[t + LOOKAHEAD] * size, 2 * size)
                     places = 0
-                    for u in range(
-                        max(t - reach, bounds[s], 0),
-                        min(t + reach + 1, bounds[s + 1], known),
-                    ):
-                        rows[places] = &self.products[
-                            slots[u - offset], (u - t + reach) * width
-                        ]
+                    for u in range(max(t - reach, bound[0]), min(t + reach + 1, bound[1])):
+                        rows[places] = products + slot[u] * size + (u - t + reach) * width
                         places += 1
                     self._activate(rows, places, hidden + (t - start) * width)
-                self.last.apply(hidden, width, block, &scores[start, 0])
+                self.last.apply(hidden, width, block, scores + start * self.last.width)
                 start += block
 
     cdef inline void _activate(
@@ -226,17 +200,3 @@ cdef inline float sum_lanes(vec x) noexcept nogil:
     for j in range(LANES):
         total += lanes[j]
     return total
-
-
-cdef Py_ssize_t find_sequence(const int32_t[::1] bounds, Py_ssize_t word) except -1:
-    """The sequence that holds a word, by bisection."""
-    cdef Py_ssize_t low = 0, high = bounds.shape[0] - 1, middle
-    if high < 1:
-        raise ValueError("There are words but no sequences")
-    while high - low > 1:
-        middle = (low + high) // 2
-        if bounds[middle] <= word:
-            low = middle
-        else:
-            high = middle
-    return low

@@ -10,7 +10,7 @@ import srsly
 from numpy.typing import NDArray
 from thinc.api import Optimizer, Shim, get_current_ops, get_ops
 
-from spacy_deepnl.kernels.keys import KeyIndex, count
+from spacy_deepnl.kernels import KeyIndex
 
 Keys = NDArray[numpy.uint64]
 Rows = NDArray[numpy.int32]
@@ -46,7 +46,7 @@ class EmbeddingTable(Shim):
         self.version += 1
         self._scales = None
         known = len(self.index)
-        rows = self.index.add(keys.ravel())[0].reshape(keys.shape)
+        rows = self.index.add(keys.ravel()).reshape(keys.shape)
         size = len(self.index)
         if size > len(self.counts):
             self._reserve(2 * size)
@@ -54,7 +54,7 @@ class EmbeddingTable(Shim):
         self.weights[known:size] = self.ops.asarray2f(new)
         if "average" in self._state:
             self._state["average"][known:size] = self.weights[known:size]
-        count(rows[counted].ravel(), self.counts)
+        numpy.add.at(self.counts, rows[counted].ravel(), 1)
         return rows
 
     def sum_rows(self, rows: Rows) -> Any:
@@ -105,7 +105,7 @@ class EmbeddingTable(Shim):
             self.version += 1
 
     def shrink(self, least_count: int) -> None:
-        """Forget rarer keys, and save each number in one byte until training resumes."""
+        """Forget rarer keys, and save one byte a number until training resumes."""
         size = len(self.index)
         kept = self.counts[:size] >= least_count
         kept[0] = True

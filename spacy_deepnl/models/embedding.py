@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from thinc.api import Model, glorot_uniform_init
 from thinc.types import Floats2d
 
+from spacy_deepnl.kernels import Words
 from spacy_deepnl.layers.blas import with_numpy_blas
 from spacy_deepnl.layers.dropout import ByteDropout
 from spacy_deepnl.layers.table import EmbeddingTable
 from spacy_deepnl.models.extractor import Extractor
-from spacy_deepnl.models.words import Words
 
 EmbeddingModel = Model[Words, Floats2d]
 
@@ -119,8 +119,9 @@ class _CountedDocs:
 
     def first_visits(self, words: Words) -> NDArray[numpy.bool_]:
         first = numpy.zeros(len(words), bool)
+        orths = words.orths
         for start, stop in pairwise(words.doc_bounds.tolist()):
-            fingerprint = hash(words.orths[start:stop].tobytes())
+            fingerprint = hash(orths[start:stop].tobytes())
             if fingerprint not in self._seen:
                 self._seen.add(fingerprint)
                 first[start:stop] = True

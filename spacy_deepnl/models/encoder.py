@@ -1,6 +1,7 @@
 """The window encoder: features, their embeddings, layer norm and the window layer."""
 
 from collections.abc import Callable
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy
@@ -9,6 +10,7 @@ from spacy.util import registry
 from thinc.api import LayerNorm, Model, Ragged
 from thinc.types import Floats2d
 
+from spacy_deepnl.kernels import Words
 from spacy_deepnl.layers.dropout import ByteDropout
 from spacy_deepnl.layers.repeats import mean_of_others
 from spacy_deepnl.layers.window import Window
@@ -16,7 +18,6 @@ from spacy_deepnl.models import features as builtin
 from spacy_deepnl.models.embedding import EmbeddingModel, FeatureEmbedding
 from spacy_deepnl.models.extractor import Extractor
 from spacy_deepnl.models.features import Feature
-from spacy_deepnl.models.words import Words, split_by_doc
 
 Tok2Vec = Model[list[Doc], list[Floats2d]]
 
@@ -24,7 +25,7 @@ _NAME = "deepnl_window_encoder"
 
 # The share of training batches that get no document context, so that the model also
 # does well on single sentences.
-SENTENCE_BATCHES = 0.25
+SENTENCE_BATCHES = 0.6
 
 
 class Parts(NamedTuple):
@@ -113,9 +114,7 @@ def encode_words(
     width, groups = Y.shape[1], None
     if model.attrs["document_context"]:
         alone = is_train and numpy.random.random() < SENTENCE_BATCHES
-        groups = ops.asarray1i(
-            words.groups(words.bounds if alone else words.doc_bounds)
-        )
+        groups = ops.asarray1i(numpy.arange(len(words)) if alone else words.repeats())
         Y = ops.xp.hstack([Y, mean_of_others(ops, Y, groups)])
 
     def backprop(dY: Floats2d) -> None:
@@ -151,3 +150,9 @@ def init(model: Tok2Vec, X: list[Doc] | None = None, Y: Any = None) -> None:
     parts.embedding.initialize(X=Words(X))
     parts.norm.initialize()
     parts.window.initialize()
+
+
+def split_by_doc(rows: Any, docs: list[Doc]) -> list[Any]:
+    """Views of an array that has one row a token."""
+    bounds = accumulate(map(len, docs), initial=0)
+    return [rows[start:stop] for start, stop in pairwise(bounds)]

@@ -9,7 +9,7 @@ from spacy.strings import hash_string
 from spacy.vocab import Vocab
 from thinc.api import Model, deserialize_attr, serialize_attr
 
-from spacy_deepnl.kernels.spelling import Speller, Spelling
+from spacy_deepnl.kernels import Speller, Spelling, Words
 from spacy_deepnl.models.features import (
     ContextFeature,
     Feature,
@@ -18,7 +18,6 @@ from spacy_deepnl.models.features import (
     TextFeature,
 )
 from spacy_deepnl.models.vectors import Floats, VectorFeature
-from spacy_deepnl.models.words import Words
 
 
 class Extractor:
@@ -50,7 +49,11 @@ class Extractor:
                 )
         if not self.features:
             raise ValueError("The model has no features; list at least one")
-        self._speller = Speller(columns or [(int(Spelling.NOTHING), 0, 0)])
+        self.speller = Speller(columns or [(int(Spelling.NOTHING), 0, 0)])
+
+    @property
+    def is_only_spelling(self) -> bool:
+        return not (self._textual or self._contextual or self.vectors)
 
     def initialize(self, vocab: Vocab) -> None:
         data, self.data = self.data, {}
@@ -78,7 +81,7 @@ class Extractor:
 
     def keys(self, texts: list[str], context_keys: Keys | None) -> Keys:
         """(texts, columns) for all features but the vectors."""
-        keys = self._speller(texts)
+        keys = self.speller(texts)
         for column, salt, feature in self._textual:
             keys[:, column] = feature.keys(texts) ^ salt
         return keys if context_keys is None else numpy.hstack([keys, context_keys])

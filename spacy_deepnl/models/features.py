@@ -16,8 +16,7 @@ from spacy.tokens import Doc
 from spacy.util import registry
 from spacy.vocab import Vocab
 
-from spacy_deepnl.kernels.spelling import Spelling
-from spacy_deepnl.models.words import Words
+from spacy_deepnl.kernels import Spelling, Words
 
 Keys = NDArray[numpy.uint64]
 

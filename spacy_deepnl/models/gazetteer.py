@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -10,8 +11,8 @@ import numpy
 from spacy.util import registry
 from spacy.vocab import Vocab
 
+from spacy_deepnl.kernels import Words
 from spacy_deepnl.models.features import ContextFeature, Feature, Keys
-from spacy_deepnl.models.words import Words
 
 FIRST, MIDDLE, LAST, ONLY = 1, 2, 4, 8
 
@@ -59,9 +60,7 @@ class GazetteerFeature(ContextFeature):
                 self._columns[name] = (*self._columns.get(name, ()), column)
 
     def keys(self, words: Words) -> Keys:
-        _, firsts, kinds = numpy.unique(words.orths, True, True)
-        folded = [_fold(text) for text in words.texts(firsts.tolist())]
-        texts = [folded[kind] for kind in kinds.tolist()]
+        texts = list(map(_fold_word, words.texts()))
         width = len(self._lists)
         marks = bytearray(len(texts) * width)
         find = self._columns.get
@@ -95,3 +94,6 @@ def _fold(text: str) -> str:
     if not text.isascii():
         text = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
     return " ".join(_PIECE.findall(text.casefold())) + " "
+
+
+_fold_word = lru_cache(2**15)(_fold)

@@ -9,10 +9,15 @@ from spacy.util import registry
 from thinc.api import Linear, Model, zero_init
 from thinc.types import Floats2d
 
+from spacy_deepnl.kernels import Words
 from spacy_deepnl.layers.blas import with_numpy_blas
 from spacy_deepnl.layers.crf import CRF
-from spacy_deepnl.models.encoder import Tok2Vec, encode_words, is_window_encoder
-from spacy_deepnl.models.words import Words, split_by_doc
+from spacy_deepnl.models.encoder import (
+    Tok2Vec,
+    encode_words,
+    is_window_encoder,
+    split_by_doc,
+)
 
 TaggerModel = Model[Words, Floats2d]
 
@@ -42,7 +47,7 @@ def forward(
 def init(model: TaggerModel, X: Words, Y: Any = None) -> None:
     """Start afresh, with no labels."""
     tok2vec = model.layers[0]
-    tok2vec.initialize(X=list(X.docs))
+    tok2vec.initialize(X=X.docs)
     width = tok2vec.maybe_get_dim("nO") or tok2vec.predict(X.docs)[0].shape[1]
     clear_labels(model, width)
 
@@ -83,14 +88,14 @@ def _output_layer(nO: int | None = None, nI: int | None = None) -> Model[Any, An
 def _encode_docs(
     tok2vec: Tok2Vec, words: Words, is_train: bool
 ) -> tuple[Floats2d, Callable[[Floats2d], None]]:
-    docs = list(words.docs)
+    docs, positions = words.docs, words.positions
     ops: Any = tok2vec.ops
     outputs, backprop_docs = tok2vec(docs, is_train)
     rows = ops.xp.concatenate([ops.asarray(output) for output in outputs])
 
     def backprop(dX: Floats2d) -> None:
         d_rows = ops.alloc2f(*rows.shape)
-        d_rows[words.positions] = dX
+        d_rows[positions] = dX
         backprop_docs(split_by_doc(d_rows, docs))
 
-    return rows[words.positions], backprop
+    return rows[positions], backprop

@@ -1,51 +1,123 @@
 """A labeller's weights in the form that predicts fastest."""
 
+from functools import partial
+from threading import Lock
+from typing import Any
+
 import numpy
 from numpy.typing import NDArray
+from spacy.vocab import Vocab
 
+from spacy_deepnl.kernels import WindowKernel, WordCache, Words, add_mean_of_others
 from spacy_deepnl.layers.crf import make_chain
-from spacy_deepnl.layers.threads import spread
-from spacy_deepnl.models.cached import CachedScorer
+from spacy_deepnl.layers.window import ACTIVATIONS
 from spacy_deepnl.models.embedding import table_of
 from spacy_deepnl.models.encoder import is_window_encoder, parts_of
+from spacy_deepnl.models.extractor import Extractor
+from spacy_deepnl.models.features import Keys
 from spacy_deepnl.models.tagger import TaggerModel
-from spacy_deepnl.models.words import Words
 
 Scores = NDArray[numpy.float32]
-Indices = NDArray[numpy.int32]
+
+THINC_LAYER_NORM_EPSILON = 1e-8
+
+
+def make_decoder(model: TaggerModel, cache_bytes: int) -> "Decoder":
+    if is_window_encoder(model.layers[0]):
+        return WindowDecoder(model, cache_bytes)
+    return Decoder(model)
 
 
 class Decoder:
-    def __init__(self, model: TaggerModel, cache_bytes: int) -> None:
-        tok2vec, _, crf = model.layers
-        self._model = model
-        self.chain = make_chain(crf)
-        self._cached = self._table = None
-        if is_window_encoder(tok2vec):
-            self._cached = CachedScorer(model, cache_bytes)
-            self._table = table_of(parts_of(tok2vec).embedding)
-            self._version = self._table.version
+    """Scores words through the Thinc layers, whatever the encoder."""
+
+    def __init__(self, model: TaggerModel) -> None:
+        self.model = model
+        self.chain = make_chain(model.layers[-1])
+        self.classes: int = model.layers[-1].get_dim("nO")
 
     def is_current(self) -> bool:
-        """Only the window encoder tells when weights change."""
-        return self._table is not None and self._table.version == self._version
+        """Whether the model's weights are known to be the ones that this holds."""
+        return False
 
     def score(self, words: Words, threads: int) -> Scores:
-        if self._cached is not None:
-            return self._cached(words, threads)
+        """A row a word, which starts with the score of each class."""
         if not words:
-            return numpy.empty((0, self._model.layers[-1].get_dim("nO")), "float32")
-        return numpy.ascontiguousarray(
-            self._model.ops.to_numpy(self._model.predict(words))
+            return numpy.empty((0, self.classes), "float32")
+        scores = self.model.ops.to_numpy(self.model.predict(words))
+        return numpy.ascontiguousarray(scores)
+
+
+class WindowDecoder(Decoder):
+    """Scores words in the fused kernel, from a cache of the words it has met."""
+
+    def __init__(self, model: TaggerModel, cache_bytes: int) -> None:
+        super().__init__(model)
+        embedding = parts_of(model.layers[0]).embedding
+        self._table = table_of(embedding)
+        self._version = self._table.version
+        self._extractor: Extractor = embedding.attrs["extractor"]
+        self._document_context: bool = model.layers[0].attrs["document_context"]
+        describe = None
+        if not self._extractor.is_only_spelling:
+            projection = _param(embedding, "V") if self._extractor.vectors else None
+            describe = partial(_describe, self._extractor, projection)
+        self._lock = Lock()
+        self._cache = WordCache(
+            self._make_kernel(),
+            self._table.index,
+            self._extractor.speller,
+            describe,
+            cache_bytes,
         )
 
-    def viterbi(self, scores: Scores, bounds: Indices, threads: int) -> Indices:
-        if threads == 1:
-            return self.chain.viterbi(scores, bounds)
+    def is_current(self) -> bool:
+        return self._table.version == self._version
 
-        def decode(start: int, stop: int) -> Indices:
-            first, last = bounds.searchsorted([start, stop])
-            part = bounds[first : last + 1]
-            return self.chain.viterbi(scores[part[0] : part[-1]], part - part[0])
+    def score(self, words: Words, threads: int) -> Scores:
+        context = self._extractor.context_keys(words) if words else None
+        with self._lock:
+            scores = self._cache.score(words, context, threads)
+        if self._document_context:
+            add_mean_of_others(words, scores, self.classes)
+        return scores
 
-        return numpy.concatenate(spread(threads, decode, 0, len(scores)))
+    def _make_kernel(self) -> WindowKernel:
+        tok2vec, output, _ = self.model.layers
+        _, norm, window, _ = parts_of(tok2vec)
+        places, units = 2 * window.get_dim("nW") + 1, window.get_dim("nO")
+        low, high = ACTIVATIONS[window.attrs["activation"]]
+        weights, bias = _param(output, "W"), _param(output, "b")
+        if self._document_context:
+            # The mean commutes with the output layer, so average scores, not units.
+            weights = numpy.vstack(numpy.hsplit(weights, 2))
+            bias = numpy.pad(bias, (0, self.classes))
+        return WindowKernel(
+            table=self.model.ops.to_numpy(self._table.weights),
+            gain=_param(norm, "G"),
+            shift=_param(norm, "b"),
+            epsilon=THINC_LAYER_NORM_EPSILON,
+            hidden=_param(window, "W").T.reshape(places, -1, units),
+            hidden_bias=_param(window, "b"),
+            low=low,
+            high=high,
+            output=weights.T,
+            output_bias=bias,
+        )
+
+
+def _param(layer: Any, name: str) -> Scores:
+    return layer.ops.to_numpy(layer.get_param(name))
+
+
+def _describe(
+    extractor: Extractor,
+    projection: Scores | None,
+    vocab: Vocab,
+    texts: list[str],
+    context: Keys | None,
+) -> tuple[Keys, Scores | None]:
+    keys = extractor.keys(texts, context)
+    if projection is None:
+        return keys, None
+    return keys, extractor.lookup_vectors(vocab, texts) @ projection

@@ -1,7 +1,7 @@
 """Lining a batch's words up with its gold tokens."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy
@@ -10,9 +10,9 @@ from spacy.attrs import IDS
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from spacy_deepnl.models.words import Words
+from spacy_deepnl.kernels import Words
 
-Indices = NDArray[numpy.int64]
+Indices = NDArray[numpy.integer[Any]]
 
 # spaCy copies each Example at each step, which loses its alignment. The reference
 # stays the same object.

@@ -14,12 +14,12 @@ from spacy.vocab import Vocab
 from thinc.api import Optimizer, Ragged, set_dropout_rate
 
 from spacy_deepnl.files import InputError
+from spacy_deepnl.kernels import Words
 from spacy_deepnl.models.encoder import is_window_encoder, parts_of
 from spacy_deepnl.models.tagger import TaggerModel, clear_labels, set_labels
-from spacy_deepnl.models.words import Words
 from spacy_deepnl.pipeline.component import Component
-from spacy_deepnl.pipeline.decoder import Decoder, Indices
-from spacy_deepnl.pipeline.gold import Gold, align_gold
+from spacy_deepnl.pipeline.decoder import Decoder, make_decoder
+from spacy_deepnl.pipeline.gold import Gold, Indices, align_gold
 
 UNKNOWN = -1
 
@@ -149,7 +149,7 @@ class SequenceLabeller(Component):
         decoder = self._decoder.value
         if decoder is None or not decoder.is_current():
             self._require_weights()
-            decoder = Decoder(self.model, int(self.cache_megabytes * 2**20))
+            decoder = make_decoder(self.model, int(self.cache_megabytes * 2**20))
             self._decoder.value = decoder
         return decoder
 
@@ -234,9 +234,7 @@ def _vary_sequences(words: Words, gold: Gold, share: float) -> None:
     that one model serves single sentences and running text, however it was fed."""
     starts = gold.sentence_starts()
     starts[words.bounds[:-1]] = True
-    starts &= numpy.random.random(len(starts)) < share
-    starts[:1] = True
-    words.bounds = numpy.append(starts.nonzero()[0], len(starts)).astype("int32")
+    words.cut(starts & (numpy.random.random(len(starts)) < share))
 
 
 class _Transient:

@@ -1,7 +1,7 @@
 """`deepnl_ner`: named entities, each with a confidence."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy
 from numpy.typing import NDArray
@@ -9,16 +9,10 @@ from spacy.attrs import IDS
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from spacy_deepnl.kernels.tokens import (
-    find_entities,
-    keep_out_of_entities,
-    mark_entities,
-)
+from spacy_deepnl.kernels import Words, decode_entities
 from spacy_deepnl.models.tagger import TaggerModel
-from spacy_deepnl.models.words import Words
 from spacy_deepnl.pipeline.annotations import register_extensions, store_confidence
-from spacy_deepnl.pipeline.decoder import Indices
-from spacy_deepnl.pipeline.gold import Gold
+from spacy_deepnl.pipeline.gold import Gold, Indices
 from spacy_deepnl.pipeline.labeller import UNKNOWN, SequenceLabeller
 
 # Class 0 is outside any entity. The others are 1 + 4 * label + one of these.
@@ -26,17 +20,10 @@ FIRST, MIDDLE, LAST, ONLY = range(4)
 IOB_MISSING, IOB_BEGIN = 0, 3
 
 _ENTITY_COLUMNS = [IDS["ENT_IOB"], IDS["ENT_TYPE"]]
-_COLUMNS = [*_ENTITY_COLUMNS, IDS["IDX"], IDS["LENGTH"]]
 
-
-class Entities(NamedTuple):
-    """For some Docs, end to end."""
-
-    columns: NDArray[numpy.uint64]  # each token's ENT_IOB and ENT_TYPE
-    found: list[
-        tuple[int, int, int, int]
-    ]  # first token, start and end character, label
-    confidences: list[float]
+# Each token's ENT_IOB and ENT_TYPE, for some Docs end to end; and each new entity's
+# Doc, start and end characters, label and confidence.
+Entities = tuple[NDArray[numpy.uint64], list[tuple[int, int, int, int, float]]]
 
 
 class EntityRecognizer(SequenceLabeller):
@@ -55,33 +42,22 @@ class EntityRecognizer(SequenceLabeller):
 
     def predict(self, docs: Iterable[Doc]) -> Entities:
         decoder = self.decoder()
-        words = Words(list(docs), _COLUMNS)
+        words = Words(docs, for_entities=True)
         scores = decoder.score(words, self.threads)
-        keep_out_of_entities(words.tokens, words.positions, scores)
-        classes = decoder.viterbi(scores, words.bounds, self.threads)
-        spans = find_entities(classes)
-        columns, found = mark_entities(
-            words.tokens, words.positions, classes, spans, self._label_ids.tolist()
+        return decode_entities(
+            decoder.chain, words, scores, self._label_ids, self.threads
         )
-        if not found:
-            return Entities(columns, [], [])
-        confidences = decoder.chain.path_probabilities(
-            scores, words.bounds, classes, spans
-        )
-        return Entities(columns, found, confidences.tolist())
 
-    def set_annotations(self, docs: Iterable[Doc], entities: Entities) -> None:
+    def set_annotations(self, docs: Sequence[Doc], entities: Entities) -> None:
         register_extensions()
-        columns, found, confidences = entities
-        start = n = 0
+        columns, found = entities
+        start = 0
         for doc in docs:
             stop = start + len(doc)
             doc.from_array(_ENTITY_COLUMNS, columns[start:stop])
-            while n < len(found) and found[n][0] < stop:
-                _, start_char, end_char, label = found[n]
-                store_confidence(doc, start_char, end_char, label, confidences[n])
-                n += 1
             start = stop
+        for index, start_char, end_char, label, confidence in found:
+            store_confidence(docs[index], start_char, end_char, label, confidence)
 
     def legal_transitions(self) -> NDArray[numpy.bool_]:
         # The edge of a sequence behaves like a word outside any entity.

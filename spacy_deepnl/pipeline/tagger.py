@@ -14,10 +14,9 @@ from spacy.util import registry
 from spacy.vocab import Vocab
 
 from spacy_deepnl.files import InputError
+from spacy_deepnl.kernels import Words, decode_tags
 from spacy_deepnl.models.tagger import TaggerModel
-from spacy_deepnl.models.words import Words
-from spacy_deepnl.pipeline.decoder import Indices
-from spacy_deepnl.pipeline.gold import Gold
+from spacy_deepnl.pipeline.gold import Gold, Indices
 from spacy_deepnl.pipeline.labeller import UNKNOWN, SequenceLabeller
 
 # What spaCy's own pipelines give to white space.
@@ -48,14 +47,11 @@ class Tagger(SequenceLabeller):
     def predict(self, docs: Iterable[Doc]) -> NDArray[numpy.uint64]:
         """The tag of every token of the Docs, end to end, as an id."""
         decoder = self.decoder()
-        words = Words(list(docs))
+        words = Words(docs)
         scores = decoder.score(words, self.threads)
-        tags = self._label_ids.take(decoder.viterbi(scores, words.bounds, self.threads))
-        if len(tags) == len(words.tokens):
-            return tags
-        with_spaces = numpy.full(len(words.tokens), self._space, "uint64")
-        with_spaces[words.positions] = tags
-        return with_spaces
+        return decode_tags(
+            decoder.chain, words, scores, self._label_ids, self._space, self.threads
+        )
 
     def set_annotations(self, docs: Iterable[Doc], tags: NDArray[numpy.uint64]) -> None:
         start = 0

@@ -2,6 +2,7 @@ from itertools import pairwise, product
 
 import numpy
 import pytest
+import spacy
 from numpy.testing import assert_allclose
 
 SIZES = [1, 2, 5, 16, 17, 49, 65, 130]
@@ -61,7 +62,7 @@ def test_partition_and_marginals_match_log_space(simd, size, spread):
     assert total == pytest.approx(expected, abs=1e-3)
 
 
-def test_counts_and_span_probabilities_match_enumeration(simd):
+def test_counts_and_the_best_path_match_enumeration(simd):
     transitions, scores, bounds = random_problem(3, [5], spread=1)
     paths = numpy.array(list(product(range(3), repeat=5)))
     chances = numpy.exp([path_score(transitions, scores, path) for path in paths])
@@ -73,14 +74,7 @@ def test_counts_and_span_probabilities_match_enumeration(simd):
 
     chain = simd.Chain(transitions)
     assert_allclose(chain.expectations(scores, bounds)[2], counts, atol=1e-5)
-    labels = chain.viterbi(scores, bounds)
-    assert labels.tolist() == paths[chances.argmax()].tolist()
-    spans = [(a, b) for a in range(5) for b in range(a + 1, 6)]
-    assert_allclose(
-        chain.path_probabilities(scores, bounds, labels, numpy.array(spans, "i")),
-        [chances[(paths[:, a:b] == labels[a:b]).all(1)].sum() for a, b in spans],
-        atol=1e-5,
-    )
+    assert chain.viterbi(scores, bounds).tolist() == paths[chances.argmax()].tolist()
 
 
 def test_extreme_scores_give_probabilities(simd):
@@ -111,8 +105,28 @@ def test_bounds_that_do_not_fit_are_refused(simd, bounds):
         simd.Chain(transitions).viterbi(scores, numpy.array(bounds, "i"))
 
 
-def test_a_span_across_sequences_is_refused(simd):
-    transitions, scores, bounds = random_problem(3, [2, 2])
-    labels, spans = numpy.zeros(4, "i"), numpy.array([[1, 3]], "i")
-    with pytest.raises(ValueError, match="one sequence"):
-        simd.Chain(transitions).path_probabilities(scores, bounds, labels, spans)
+@pytest.mark.parametrize("seed", range(5))
+def test_entity_probabilities_match_enumeration(simd, seed):
+    rng = numpy.random.default_rng(seed)
+    nlp = spacy.blank("en")
+    ner = nlp.add_pipe("deepnl_ner")
+    ner.add_label("X")
+    transitions = numpy.where(
+        ner.legal_transitions(), rng.normal(size=(6, 6)), -numpy.inf
+    )
+    scores = rng.normal(size=(5, 5)).astype("f")
+    paths = numpy.array(list(product(range(5), repeat=5)))
+    chances = numpy.exp([path_score(transitions, scores, path) for path in paths])
+    best = paths[chances.argmax()]
+    spans = zip(
+        *(numpy.isin(best, ends).nonzero()[0] for ends in ([1, 4], [3, 4])), strict=True
+    )
+
+    words = simd.Words([nlp.make_doc("a b c d e")], for_entities=True)
+    chain = simd.Chain(transitions)
+    _, found = simd.decode_entities(chain, words, scores, numpy.uint64([77]), 1)
+    assert found
+    for entity, (a, b) in zip(found, spans, strict=True):
+        same = (paths[:, a : b + 1] == best[a : b + 1]).all(axis=1)
+        share = pytest.approx(chances[same].sum() / chances.sum(), abs=1e-5)
+        assert entity == (0, 2 * a, 2 * b + 1, 77, share)

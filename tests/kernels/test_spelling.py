@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from spacy_deepnl.kernels.spelling import Speller, Spelling
+from spacy_deepnl.kernels import Speller, Spelling
 
 rng = random.Random(0)
 WORDS = ["".join(rng.choices("aAbéÉ1٣-中😀", k=rng.randint(1, 6))) for _ in range(3000)]

@@ -2,6 +2,8 @@ from itertools import pairwise
 
 import numpy
 import pytest
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
 RELU, HARD_TANH = (0, numpy.inf), (-1, 1)
 
@@ -40,13 +42,17 @@ def reference(w, x, bounds):
 
 
 def score(simd, weights, rows, extra, slots, bounds):
-    kernel = simd.WindowKernel(**weights, size_in_bytes=0, least_capacity=len(rows))
-    kernel.fill(0, rows, extra)
-    scores = numpy.empty((len(slots), kernel.score_width), "f")
-    middle, offset = len(slots) // 2, max(len(slots) // 2 - kernel.reach, 0)
-    kernel.score(slots, 0, bounds, scores, 0, middle)
-    kernel.score(slots[offset:], offset, bounds, scores, middle, len(slots))
-    return scores[:, : len(weights["output_bias"])]
+    """Of texts whose word n is the sum of rows[n] of the table, and extra[n]."""
+
+    def describe(vocab, texts, context):
+        numbers = list(map(int, texts))
+        return rows[numbers].astype("uint64"), None if extra is None else extra[numbers]
+
+    vocab = Vocab()
+    docs = [Doc(vocab, list(map(str, slots[a:b]))) for a, b in pairwise(bounds)]
+    kernel, index = simd.WindowKernel(**weights), simd.KeyIndex(range(20))
+    cache = simd.WordCache(kernel, index, simd.Speller([]), describe, 0)
+    return cache.score(simd.Words(docs), None, 1)[:, : len(weights["output_bias"])]
 
 
 @pytest.mark.parametrize("limits", [RELU, HARD_TANH])
@@ -57,10 +63,10 @@ def score(simd, weights, rows, extra, slots, bounds):
 def test_scores_match_floating_point(simd, inputs, units, labels, reach, limits):
     rng = numpy.random.default_rng(0)
     weights = random_weights(rng, inputs, units, labels, reach, limits)
-    rows = rng.integers(20, size=(39, 3), dtype="i")
-    extra = rng.normal(size=(39, inputs)).astype("f")
-    slots = rng.integers(39, size=103, dtype="i")
-    bounds = numpy.array([0, 1, 3, 50, 103], "i")
+    rows = rng.integers(20, size=(99, 3), dtype="i")
+    extra = rng.normal(size=(99, inputs)).astype("f")
+    slots = rng.integers(99, size=403, dtype="i")
+    bounds = numpy.array([0, 1, 3, 50, 403], "i")
     expected = reference(
         weights, (weights["table"][rows].sum(1) + extra)[slots], bounds
     )
@@ -83,15 +89,3 @@ def test_the_worst_case_does_not_overflow(simd):
         reference(weights, weights["table"][slots], bounds),
         rtol=2e-3,
     )
-
-
-def test_indices_outside_the_tables_are_refused(simd):
-    weights = random_weights(numpy.random.default_rng(0), 4, 4, 2, 1, RELU)
-    kernel = simd.WindowKernel(**weights, size_in_bytes=0, least_capacity=4)
-    scores = numpy.empty((1, kernel.score_width), "f")
-    with pytest.raises(IndexError, match="Row 20"):
-        kernel.fill(0, numpy.int32([[20]]), None)
-    with pytest.raises(IndexError, match="do not fit"):
-        kernel.fill(4, numpy.int32([[0]]), None)
-    with pytest.raises(IndexError, match="Row 4"):
-        kernel.score(numpy.int32([4]), 0, numpy.int32([0, 1]), scores, 0, 1)

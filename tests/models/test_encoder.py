@@ -6,8 +6,8 @@ from spacy.training import Example
 from spacy.vectors import Vectors
 from thinc.api import SGD, fix_random_seed
 
+from spacy_deepnl.kernels import Words
 from spacy_deepnl.models.embedding import table_of
-from spacy_deepnl.models.words import Words
 from spacy_deepnl.pipeline.labeller import Scored
 
 FEATURES = {
@@ -25,14 +25,17 @@ def problem(request):
     sizes = {"width": 6, "embedding_width": 4, "activation": request.param}
     config = {"model": {"tok2vec": {"features": FEATURES, **sizes}}}
     ner = nlp.add_pipe("deepnl_ner", config=config)
-    gold = {"entities": ["U-PER", "O", "O", "B-LOC", "L-LOC", None]}
-    examples = [Example.from_dict(nlp.make_doc("Ada left\nLa Paz."), gold)]
+    gold = {"entities": ["U-PER", "O", "O", "B-LOC", "L-LOC", None] * 16}
+    examples = [Example.from_dict(nlp.make_doc("Ada left\nLa Paz. " * 16), gold)]
     nlp.initialize(lambda: examples)
-    nlp.update(examples, sgd=SGD(0.5))
+    nlp.update(examples, sgd=SGD(0.5, grad_clip=1.0))
     return ner, examples, Words([examples[0].predicted])
 
 
-def test_every_gradient_matches_finite_differences(problem, finite_differences):
+def test_every_gradient_matches_finite_differences(
+    problem, finite_differences, monkeypatch
+):
+    monkeypatch.setattr("spacy_deepnl.models.encoder.SENTENCE_BATCHES", 0)
     ner, examples, words = problem
 
     def loss():
@@ -50,11 +53,15 @@ def test_every_gradient_matches_finite_differences(problem, finite_differences):
     ner.finish_update(SGD(1.0, grad_clip=0.0))
     for old, new, gradient in zip(before, arrays, expected, strict=True):
         assert gradient.any()
-        assert_allclose(old - new, gradient, atol=5e-3, rtol=0.02)
+        assert_allclose(old - new, gradient, atol=0.01 * abs(gradient).max())
 
 
 def test_the_cache_gives_the_scores_of_the_thinc_layers(problem):
     ner, _, _ = problem
     nlp = spacy.blank("en", vocab=ner.vocab)
-    words = Words([nlp(text) for text in ("La Ada, left Ada .", "", "left\n\nnew")])
-    assert_allclose(ner.decoder().score(words, 1), ner.model.predict(words), atol=5e-3)
+    words = Words(
+        [nlp(text) for text in ("La Ada, left ADA . " * 20, "", "left\n\nnew")]
+    )
+    expected = ner.model.predict(words)
+    scores = ner.decoder().score(words, 1)[:, : expected.shape[1]]
+    assert_allclose(scores, expected, atol=2e-3)

@@ -53,8 +53,9 @@ def test_a_feature_carries_over_to_new_words(learn, feature, train, test):
     assert tags(learn(feature, train), *test) == "A B"
 
 
-def test_an_extension_is_read_at_each_place(learn):
-    Token.set_extension("is_third", getter=lambda token: token.i == 2, force=True)
+def test_an_extension_is_read_at_each_place(learn, request):
+    Token.set_extension("is_third", getter=lambda token: token.i == 2)
+    request.addfinalizer(lambda: Token.remove_extension("is_third"))
     nlp = learn(builtin("Attribute", attr="_.is_third"), ["a/N a/N a/Y a/N"])
     assert tags(nlp, "b b b b") == "N N Y N"
 

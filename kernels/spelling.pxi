@@ -1,11 +1,4 @@
-"""Hashing what a word's spelling says about it."""
-
-from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
-from libc.stdint cimport int32_t, uint64_t
-
-import numpy
-
-include "hashing.pxi"
+# Hashing what a word's spelling says about it.
 
 
 cdef extern from "Python.h":
@@ -42,6 +35,8 @@ cdef uint64_t spell(str word, Spelling kind, Py_ssize_t size, uint64_t key) noex
     cdef Py_ssize_t i, start = 0, stop = len(word), run = 0
     cdef Py_UCS4 c, last = 0
     cdef bint first = False, inner = False, small = False
+    if kind == NOTHING:
+        return 0
     if kind == EXACT:
         for i in range(stop):
             key = mix(key, PyUnicode_READ(width, data, i))
@@ -69,31 +64,33 @@ cdef uint64_t spell(str word, Spelling kind, Py_ssize_t size, uint64_t key) noex
     return key
 
 
+@cython.final
 cdef class Speller:
     """Gives each word one key for each of `columns`: (kind, size, salt) triples."""
 
-    cdef int32_t[::1] kinds, sizes
-    cdef uint64_t[::1] salts
-    cdef list columns
+    cdef readonly list columns
+    cdef uint64_t[:, ::1] plan
+    cdef Py_ssize_t size
 
-    def __init__(self, columns):
+    def __cinit__(self, columns):
         self.columns = list(columns)
-        self.kinds = numpy.array([column[0] for column in columns], "int32")
-        self.sizes = numpy.array([column[1] for column in columns], "int32")
-        self.salts = numpy.array([column[2] for column in columns], "uint64")
-
-    def __reduce__(self):
-        return Speller, (self.columns,)
+        self.plan = numpy.array(self.columns, "uint64").reshape(-1, 3)
+        self.size = self.plan.shape[0]
 
     def __call__(self, list words):
-        result = numpy.zeros((len(words), self.kinds.shape[0]), "uint64")
+        result = numpy.empty((len(words), self.size), "uint64")
         cdef uint64_t[:, ::1] keys = result
-        cdef Py_ssize_t i, j
-        cdef str word
-        for i, word in enumerate(words):
-            for j in range(keys.shape[1]):
-                if self.kinds[j] != NOTHING:
-                    keys[i, j] = spell(
-                        word, <Spelling>self.kinds[j], self.sizes[j], self.salts[j]
-                    )
+        if result.size:
+            self.write(words, &keys[0, 0])
         return result
+
+    cdef write(self, list words, uint64_t* keys):
+        cdef Py_ssize_t j
+        for word in words:
+            if not isinstance(word, str):
+                raise TypeError(f"Expected a string, not {word!r}")
+            for j in range(self.size):
+                keys[j] = spell(
+                    <str>word, <Spelling>self.plan[j, 0], self.plan[j, 1], self.plan[j, 2]
+                )
+            keys += self.size

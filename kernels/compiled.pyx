@@ -1,12 +1,21 @@
-"""The vectorised kernels. This module is built once for each instruction set."""
+"""All kernels, in one module that is built once for each instruction set."""
 
+cimport cython
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
 from libc.float cimport FLT_MAX
 from libc.math cimport INFINITY, log, sqrtf
-from libc.stdint cimport int16_t, int32_t, uint32_t, uint64_t
+from libc.stdint cimport UINT32_MAX, int16_t, int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 import numpy
+from spacy.attrs import IDS
+
+from spacy_deepnl.kernels.threads import spread
+
+# Looked up once: a short sentence takes only microseconds.
+cdef object empty = numpy.empty
+cdef object FLOAT32 = numpy.dtype("float32"), UINT64 = numpy.dtype("uint64")
 
 
 cdef extern from "simd.h" nogil:
@@ -49,6 +58,8 @@ cdef inline Py_ssize_t padded(Py_ssize_t size) noexcept nogil:
     return (size + LANES - 1) // LANES * LANES
 
 
+@cython.final
+@cython.internal
 cdef class Buffer:
     """Scratch memory for one call, aligned to a cache line."""
 
@@ -65,7 +76,7 @@ cdef class Buffer:
         PyMem_RawFree(self.block)
 
 
-def aligned_zeros(shape, dtype):
+cdef aligned_zeros(shape, dtype):
     """An array that starts on a cache line."""
     size = int(numpy.prod(shape)) * numpy.dtype(dtype).itemsize
     block = numpy.zeros(size + 64, "uint8")
@@ -73,16 +84,12 @@ def aligned_zeros(shape, dtype):
     return block[start:start + size].view(dtype).reshape(shape)
 
 
-cdef Py_ssize_t check_bounds(const int32_t[::1] bounds, Py_ssize_t size) except -1:
-    """The longest of the sequences into which `bounds` must cut `size` tokens."""
-    cdef Py_ssize_t s, longest = 0
-    if bounds.shape[0] == 0 or bounds[0] != 0 or bounds[bounds.shape[0] - 1] != size:
-        raise ValueError(f"Sequence bounds must run from 0 to {size}")
-    for s in range(1, bounds.shape[0]):
-        if bounds[s] < bounds[s - 1]:
-            raise ValueError("Sequence bounds must not decrease")
-        longest = max(longest, bounds[s] - bounds[s - 1])
-    return longest
+cdef copy_array(const void* data, Py_ssize_t count, dtype):
+    result = numpy.empty(count, dtype)
+    cdef uint8_t[::1] memory = result.view("uint8")
+    if count:
+        memcpy(&memory[0], data, memory.shape[0])
+    return result
 
 
 cdef int check_rows(const int32_t* rows, Py_ssize_t count, Py_ssize_t size) except -1:
@@ -93,7 +100,12 @@ cdef int check_rows(const int32_t* rows, Py_ssize_t count, Py_ssize_t size) exce
     return 0
 
 
+include "keys.pxi"
+include "spelling.pxi"
+include "words.pxi"
 include "affine.pxi"
-include "crf.pxi"
-include "repeats.pxi"
 include "window.pxi"
+include "cache.pxi"
+include "repeats.pxi"
+include "crf.pxi"
+include "decoding.pxi"
