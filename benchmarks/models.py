@@ -7,9 +7,9 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from spacy import registry
 from spacy.cli.init_config import init_config
 from spacy.tokens import Doc
+from spacy.util import registry
 from thinc.api import Config
 
 import spacy_deepnl

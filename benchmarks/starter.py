@@ -8,6 +8,7 @@ import shutil
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import spacy
 
@@ -67,11 +68,10 @@ def train_starter(data: Path, scratch: Path) -> None:
     # A new vocabulary and config, which hold nothing of the training run.
     starter = spacy.blank("en")
     for name in nlp.pipe_names:
+        trained: Any = nlp.get_pipe(name)
         config = dict(nlp.get_pipe_config(name))
-        pipe = starter.add_pipe(config.pop("factory"), name, config=config)
-        pipe.from_bytes(
-            nlp.get_pipe(name).to_bytes(exclude=["vocab"]), exclude=["vocab"]
-        )
+        pipe: Any = starter.add_pipe(config.pop("factory"), name, config=config)
+        pipe.from_bytes(trained.to_bytes(exclude=["vocab"]), exclude=["vocab"])
         table_of(parts_of(pipe.model.layers[0]).embedding).shrink(LEAST_COUNT)
     starter.meta.update(META)
     folder = PACKAGE / "starter" / "pipeline"

@@ -5,12 +5,14 @@ import time
 from collections.abc import Callable
 from typing import IO, Any
 
-import spacy
 from spacy.language import Language
+from spacy.util import registry
+
+Hook = Callable[..., Any]
 
 
-@spacy.registry.loggers("benchmarks.TimingLogger.v1")
-def timing_logger(path: str, metric: str) -> Callable:
+@registry.loggers("benchmarks.TimingLogger.v1")
+def timing_logger(path: str, metric: str) -> Hook:
     def log_step(info: dict[str, Any] | None) -> None:
         if info is not None:
             # The system clock, since the start is noted by another process.
@@ -18,7 +20,7 @@ def timing_logger(path: str, metric: str) -> Callable:
             with open(path, "a") as file:
                 print(json.dumps(point), file=file)
 
-    def setup(nlp: Language, stdout: IO, stderr: IO) -> tuple[Callable, Callable]:
+    def setup(nlp: Language, stdout: IO[str], stderr: IO[str]) -> tuple[Hook, Hook]:
         return log_step, lambda: None
 
     return setup

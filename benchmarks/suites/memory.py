@@ -34,7 +34,9 @@ def megabytes(field: str) -> float:
     return int(value.split()[0]) * 1024 / 1e6
 
 
-def stream(tagger: Path, ner: Path, text: Path, zones: bool) -> tuple[float, list]:
+def stream(
+    tagger: Path, ner: Path, text: Path, zones: bool
+) -> tuple[float, list[float]]:
     """The peak, and the memory in use after each tenth of the tokens."""
     nlp = spacy.load(tagger)
     nlp.add_pipe(CONLL.task.component, source=spacy.load(ner, vocab=nlp.vocab))

@@ -60,7 +60,7 @@ def init(
     model: CRFModel, X: tuple[Ragged, Any] | None = None, Y: float | None = None
 ) -> None:
     if X is not None:
-        model.set_dim("nO", X[0].dataXd.shape[1])
+        model.set_dim("nO", X[0].dataXd.shape[-1])
     size = model.get_dim("nO") + 1
     model.set_param("transitions", model.ops.alloc2f(size, size))
 

@@ -1,16 +1,14 @@
 """Optimisers: Adam with a long running average, and the DeepNL paper's AdaGrad."""
 
-from collections.abc import Generator
 from typing import Any
 
 from thinc.api import Optimizer, get_array_module, registry
-
-Rate = float | list[float] | Generator[float, None, None]
+from thinc.optimizers import FloatOrSeq
 
 
 @registry.optimizers("spacy_deepnl.AveragedAdam.v1")
 def AveragedAdam(
-    learn_rate: Rate = 0.005,
+    learn_rate: FloatOrSeq = 0.005,
     *,
     recency: float = 3.0,
     L2: float = 0.0,
@@ -30,7 +28,7 @@ def AveragedAdam(
 
 @registry.optimizers("spacy_deepnl.AdaGrad.v1")
 def AdaGrad(
-    learn_rate: Rate = 0.05,
+    learn_rate: FloatOrSeq = 0.05,
     *,
     eps: float = 1e-6,
     L2: float = 0.0,

@@ -26,6 +26,11 @@ class EmbeddingTable(Shim):
     component owns the model.
     """
 
+    index: KeyIndex
+    counts: NDArray[numpy.int64]
+    weights: Any
+    _scales: NDArray[numpy.float32] | None  # of each row, once shrunk
+
     def __init__(self, width: int) -> None:
         super().__init__(None)
         self.width = width
@@ -72,15 +77,15 @@ class EmbeddingTable(Shim):
         rows, gradient = self._take_gradient()
         if self._key not in optimizer.nr_update:
             self._forget_training()
-        stores = {"mom1": optimizer.mom1, "mom2": optimizer.mom2}
+        stores: dict[str, Any] = {"mom1": optimizer.mom1, "mom2": optimizer.mom2}
         for name, store in stores.items():
             if name in self._state:
                 store[self._key] = self._state[name][rows].ravel()
         if optimizer.averages is not None:
             stores["average"] = optimizer.averages
-            optimizer.averages[self._key] = self._averages(rows)
+            stores["average"][self._key] = self._averages(rows)
             # Row 0 stays zero, so an average of 1 there shows how averages decay.
-            optimizer.averages[self._key][0] = 1
+            stores["average"][self._key][0] = 1
         self.weights[rows] = optimizer(self._key, self.weights[rows], gradient)[0]
         for name, store in stores.items():
             if self._key in store:
@@ -153,7 +158,7 @@ class EmbeddingTable(Shim):
     def _fill(self, index: KeyIndex, counts: NDArray[Any], weights: Any) -> None:
         self.index = index
         self.counts = counts
-        self._scales: NDArray[numpy.float32] | None = None
+        self._scales = None
         self.weights = self.ops.xp.array(weights, "float32")
         self._pending: list[tuple[Rows, Any]] = []
         self._forget_training()

@@ -67,7 +67,7 @@ def init(
 ) -> None:
     for name, sample in (("nI", X), ("nO", Y)):
         if sample is not None:
-            model.set_dim(name, sample.dataXd.shape[1])
+            model.set_dim(name, sample.dataXd.shape[-1])
     nO, nI, window = (model.get_dim(name) for name in ("nO", "nI", "nW"))
     model.set_param("W", glorot_uniform_init(model.ops, (nO, (2 * window + 1) * nI)))
     model.set_param("b", model.ops.alloc1f(nO))

@@ -25,7 +25,7 @@ _NAME = "deepnl_window_encoder"
 
 # The share of training batches that get no document context, so that the model also
 # does well on single sentences.
-SENTENCE_BATCHES = 0.6
+SENTENCE_BATCHES = 0.5
 
 
 class Parts(NamedTuple):
@@ -45,9 +45,9 @@ def build_window_encoder(
     window: int = 2,
     activation: str = "relu",
     document_context: bool = False,
-    rare_count: float = 3.0,
+    rare_count: float = 2.0,
     feature_dropout: float = 0.2,
-    word_dropout: float = 0.08,
+    word_dropout: float = 0.05,
 ) -> Tok2Vec:
     """A spaCy Tok2Vec model. White-space tokens get rows of zeros.
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy
 import srsly
-from spacy.strings import hash_string
+from spacy.strings import hash_string  # type: ignore[attr-defined]
 from spacy.vocab import Vocab
 from thinc.api import Model, deserialize_attr, serialize_attr
 

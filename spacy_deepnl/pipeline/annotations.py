@@ -4,6 +4,8 @@ Values are plain, and keyed by character offsets as spaCy keys its extensions, s
 they survive serialisation, merging, `Span.as_doc` and `Doc.from_docs`.
 """
 
+from typing import Any
+
 from spacy.tokens import Doc, Span
 
 
@@ -15,7 +17,7 @@ def register_extensions() -> None:
 def store_confidence(
     doc: Doc, start_char: int, end_char: int, label: int, confidence: float | None
 ) -> None:
-    data = doc.user_data
+    data: dict[Any, Any] = doc.user_data
     data["._.", "confidence", start_char, end_char] = confidence
     # Spans over the same characters share their extensions, whatever their labels.
     data["._.", "confidence_label", start_char, end_char] = label
@@ -27,7 +29,8 @@ def entity_confidences(doc: Doc) -> list[float | None]:
 
 
 def _get_confidence(span: Span) -> float | None:
-    data, start, end = span.doc.user_data, span.start_char, span.end_char
+    data: dict[Any, Any] = span.doc.user_data
+    start, end = span.start_char, span.end_char
     if data.get(("._.", "confidence_label", start, end), span.label) != span.label:
         return None
     return data.get(("._.", "confidence", start, end))

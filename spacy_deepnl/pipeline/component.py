@@ -69,6 +69,10 @@ class Component(TrainablePipe):  # type: ignore[misc]
         )
         return self
 
+    def intern(self, label: str) -> int:
+        """The id of a string that must outlive any memory zone."""
+        return self.vocab.strings.add(label, allow_transient=False)  # type: ignore[call-arg]
+
     def before_loading_model(self) -> None:
         """Make the model ready to take saved sizes."""
 

@@ -37,7 +37,7 @@ class Gold(NamedTuple):
         return starts
 
 
-def align_gold(examples: Sequence[Example], words: Words, columns: list[int]) -> Gold:
+def align_gold(examples: Sequence[Example], words: Words, columns: list[Any]) -> Gold:
     columns = [IDS["ORTH"], IDS["SENT_START"], *columns]
     tables = [example.reference.to_array(columns) for example in examples]
     tokens = numpy.concatenate([*tables, numpy.zeros((1, len(columns)), "uint64")])

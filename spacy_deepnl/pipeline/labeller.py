@@ -33,7 +33,7 @@ class SequenceLabeller(Component):
     """Subclasses say how labels become the CRF's classes, and how those are written."""
 
     task: str  # as `deepnl train` names it
-    gold_columns: list[int]  # the last one holds the labels
+    gold_columns: list[Any]  # the last one holds the labels
     cut_share: float  # of the sentence starts, at which training cuts a sequence
 
     def __init__(
@@ -121,7 +121,7 @@ class SequenceLabeller(Component):
         scores, backprop = self.model.begin_update(words)
         loss, d_scores = self._loss(gold, Scored(words, scores))
         backprop(d_scores)
-        if sgd not in (None, False):
+        if sgd:
             self.finish_update(sgd)
         losses[self.name] += loss
         return losses
@@ -213,9 +213,7 @@ class SequenceLabeller(Component):
         return len(new)
 
     def _intern_labels(self) -> None:
-        add = self.vocab.strings.add
-        ids = [add(label, allow_transient=False) for label in self.labels]
-        self._label_ids = numpy.array(ids, "uint64")
+        self._label_ids = numpy.array(list(map(self.intern, self.labels)), "uint64")
         self._decoder = _Transient()
 
     def _require_weights(self) -> None:

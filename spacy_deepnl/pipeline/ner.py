@@ -54,7 +54,7 @@ class EntityRecognizer(SequenceLabeller):
         start = 0
         for doc in docs:
             stop = start + len(doc)
-            doc.from_array(_ENTITY_COLUMNS, columns[start:stop])
+            doc.from_array(_ENTITY_COLUMNS, columns[start:stop])  # type: ignore[arg-type]
             start = stop
         for index, start_char, end_char, label, confidence in found:
             store_confidence(docs[index], start_char, end_char, label, confidence)
@@ -76,9 +76,10 @@ class EntityRecognizer(SequenceLabeller):
         edge = numpy.ones(len(entity) + 1, bool)
         edge[1:-1] = entity[1:] != entity[:-1]
         edge[bounds] = True
-        part = numpy.array([[MIDDLE, LAST], [FIRST, ONLY]])[
-            +edge[:-1].view("b"), +edge[1:].view("b")
-        ]
+        opens, closes = edge[:-1], edge[1:]
+        part = numpy.select(
+            [opens & closes, opens, closes], [ONLY, FIRST, LAST], MIDDLE
+        )
         classes = numpy.where(label == UNKNOWN, UNKNOWN, 1 + 4 * label + part)
         return numpy.where(entity > 0, classes, entity)
 

@@ -42,7 +42,7 @@ class Tagger(SequenceLabeller):
         self.attr = self.task = attr.lower()
         self.overwrite = overwrite
         self.gold_columns = [IDS[attr.upper()]]
-        self._space = vocab.strings.add(SPACE_TAGS[self.attr], allow_transient=False)
+        self._space = self.intern(SPACE_TAGS[self.attr])
 
     def predict(self, docs: Iterable[Doc]) -> NDArray[numpy.uint64]:
         """The tag of every token of the Docs, end to end, as an id."""
@@ -61,7 +61,7 @@ class Tagger(SequenceLabeller):
             if not self.overwrite:
                 existing = doc.to_array(self.gold_columns)
                 values = numpy.where(existing != 0, existing, values)
-            doc.from_array(self.gold_columns, values)
+            doc.from_array(self.gold_columns, values)  # type: ignore[arg-type]
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         return dict(super().score(examples, **{"attr": self.attr, **kwargs}))

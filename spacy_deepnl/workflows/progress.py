@@ -4,11 +4,11 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
-from tqdm import TqdmWarning  # type: ignore[import-untyped]
+from tqdm import TqdmWarning
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore", TqdmWarning)  # a notebook without ipywidgets
-    from tqdm.auto import tqdm  # type: ignore[import-untyped]
+    from tqdm.auto import tqdm
 
 
 def progress(

@@ -136,3 +136,35 @@ def test_batches_without_words_teach_nothing(trained, texts):
     examples = [Example.from_dict(trained.make_doc(text), {}) for text in texts]
     assert not any(trained.update(examples).values())
     assert numpy.isfinite(trained(TEXT).ents[0]._.confidence)
+
+
+@pytest.mark.parametrize(
+    ("config", "factory"),
+    [("tagger/config.cfg", "deepnl_tagger"), ("ner/config.cfg", "deepnl_ner")],
+)
+def test_the_factory_defaults_are_the_ready_config(config, factory, read_examples, fit):
+    ready = spacy.util.load_config(str(files("spacy_deepnl.components") / config))
+    pipelines = (
+        spacy.util.load_model_from_config(ready, auto_fill=True),
+        spacy.blank("en"),
+    )
+    pipelines[1].add_pipe(factory)
+    for nlp in pipelines:
+        fit(nlp, read_examples(nlp), steps=2, drop=0.2)
+    first, second = (nlp.pipeline[0][1].model.to_bytes() for nlp in pipelines)
+    assert first == second
+
+
+def test_adagrad_with_a_schedule_from_a_config(read_examples):
+    rate = {"@schedules": "decaying.v1", "base_rate": 0.05, "decay": 0.01}
+    section = {"@optimizers": "spacy_deepnl.AdaGrad.v1", "learn_rate": rate}
+    optimizer = spacy.registry.resolve({"optimizer": section})["optimizer"]
+    nlp = spacy.blank("en")
+    nlp.add_pipe("deepnl_ner")
+    examples = read_examples(nlp)
+    nlp.initialize(lambda: examples)
+    for _ in range(20):
+        nlp.update(examples, sgd=optimizer)
+        optimizer.step_schedules()
+    assert optimizer.learn_rate < 0.045
+    assert entities(nlp) == [("Grace Hopper", "PER"), ("New York", "LOC")]
