@@ -3,7 +3,6 @@
 python -m benchmarks.starter DATA
 """
 
-import logging
 import shutil
 import sys
 from pathlib import Path
@@ -82,6 +81,5 @@ def train_starter(data: Path, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
     with TemporaryDirectory() as scratch:
         train_starter(Path(sys.argv[1]), Path(scratch))

@@ -99,10 +99,7 @@ cdef class WordCache:
     cdef _add(
         self, const int32_t* new, Py_ssize_t count, const uint64_t[:, ::1] context, int threads
     ):
-        vocab = self.words.docs[0].vocab
-        strings = vocab.strings
-        cdef Py_ssize_t i
-        cdef list texts = [strings[self.words.orth[new[i]]] for i in range(count)]
+        cdef list texts = self.words.texts_of(new, count)
         cdef const uint64_t[:, ::1] described
         cdef Buffer spelled
         cdef const uint64_t* keys
@@ -114,7 +111,9 @@ cdef class WordCache:
         else:
             which = copy_array(new, count, "int32")
             described, self.extra = self.describe(
-                vocab, texts, None if context is None else numpy.asarray(context)[which]
+                self.words.docs[0].vocab,
+                texts,
+                None if context is None else numpy.asarray(context)[which],
             )
             if described.shape[0] != count or self.extra is not None and (
                 self.extra.shape[0] != count

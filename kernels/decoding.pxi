@@ -7,6 +7,12 @@ cdef enum:  # spaCy's values of ENT_IOB
 cdef enum:  # Class 0 is outside any entity; the rest are 1 + 4 * label + one of these.
     FIRST, MIDDLE, LAST, ONLY
 
+# Forward-backward takes a long sequence a stretch at a time, to save memory. Words
+# further than the margin from an entity have no measurable effect on its probability.
+cdef enum:
+    STRETCH = 2048
+    MARGIN = 128
+
 
 def decode_tags(
     Chain chain, Words words, scores, const uint64_t[::1] tags, uint64_t space, int threads
@@ -143,17 +149,19 @@ cdef class Decoding:
         self, Py_ssize_t start, Py_ssize_t length, Trellis trellis
     ) noexcept nogil:
         cdef const int32_t* classes = self.classes + start
-        cdef Py_ssize_t t, first = 0
-        cdef bint solved = False
+        cdef Py_ssize_t t, first = 0, low = 0, high = 0
         for t in range(length):
             if opens_entity(classes[t]):
                 first = t
             if closes_entity(classes[t]):
-                if not solved:
+                if high < min(t + MARGIN, length):
+                    low, high = max(first - MARGIN, 0), min(t + STRETCH, length)
                     self.chain.forward_backward(
-                        &self.scores[start, 0], self.scores.shape[1], length, trellis
+                        &self.scores[start + low, 0],
+                        self.scores.shape[1],
+                        high - low,
+                        trellis,
                     )
-                    solved = True
                 self.probabilities[start + t] = self.chain.probability(
-                    trellis, classes, first, t
+                    trellis, classes + low, first - low, t - low
                 )

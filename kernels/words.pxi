@@ -20,7 +20,7 @@ cdef class Words:
     """The tokens of some Docs that are not white space, cut into sequences.
 
     Line breaks and double spaces say nothing about tags, so no model sees them. A
-    sequence is a sentence where sentence starts are set, and otherwise a Doc.
+    sequence starts at each Doc, sentence start that is set, and blank line.
 
     tokens: a row for every token of the Docs, with ORTH as its first column.
     orths: each word's ORTH.
@@ -58,13 +58,19 @@ cdef class Words:
         self.bound = self.position + count
         self.doc_bound = self.bound + count + 1
         cdef bint starts
+        cdef Py_ssize_t line_breaks = 0
         for d in range(self.doc_count):
             self.doc_bound[d] = self.size
             starts = True
             stop = t + len(tables[d])
             while t < stop:
                 starts |= self.table[t, SENT_START] == 1
-                if not self.table[t, IS_SPACE]:
+                if self.table[t, IS_SPACE]:
+                    space = self.docs[d].vocab.strings[self.table[t, ORTH]]
+                    line_breaks += space.count("\n")
+                    starts |= line_breaks > 1
+                else:
+                    line_breaks = 0
                     if starts:
                         self.bound[self.sequences] = self.size
                         self.sequences += 1
@@ -95,10 +101,21 @@ cdef class Words:
         return copy_array(self.doc_bound, self.doc_count + 1, "int32")
 
     def texts(self):
-        if not self.docs:
-            return []
-        strings = self.docs[0].vocab.strings
-        return [strings[self.orth[i]] for i in range(self.size)]
+        return self.texts_of(NULL, self.size)
+
+    cdef list texts_of(self, const int32_t* which, Py_ssize_t count):
+        """Of the words `which`, in rising order, or of all if that is NULL."""
+        cdef list texts = []
+        cdef Py_ssize_t i, word, d = -1
+        strings = None
+        for i in range(count):
+            word = i if which == NULL else which[i]
+            if d < 0 or self.doc_bound[d + 1] <= word:
+                while self.doc_bound[d + 1] <= word:
+                    d += 1
+                strings = self.docs[d].vocab.strings
+            texts.append(strings[self.orth[word]])
+        return texts
 
     def cut(self, const uint8_t[::1] starts):
         """Start sequences at the first word and where `starts` is true, and only there."""

@@ -5,6 +5,7 @@ library only.
 """
 
 import bz2
+import filecmp
 import gzip
 import io
 import lzma
@@ -163,7 +164,7 @@ def atomic_directory(path: StrPath) -> Iterator[Path]:
         (draft / MANIFEST).write_text("\n".join(_contents(draft)) + "\n", "utf-8")
         try:
             if target.exists():
-                _copy_added_files(target, draft)
+                _carry_over_or_keep(target, draft)
                 shutil.copymode(target, draft)
                 target.rename(earlier)
             draft.rename(target)
@@ -227,6 +228,16 @@ def _contents(folder: Path) -> list[str]:
     return sorted(item.relative_to(folder).as_posix() for item in folder.rglob("*"))
 
 
+def _carry_over_or_keep(folder: Path, draft: Path) -> None:
+    """The draft may have taken hours, so a clash must not cost it."""
+    try:
+        _copy_added_files(folder, draft)
+    except InputError as error:
+        kept = draft.rename(folder.with_name(f"{folder.name}-{os.urandom(3).hex()}"))
+        message = f"{error.message}; the new output is in {kept} instead"
+        raise InputError(message, error.path) from None
+
+
 def _copy_added_files(folder: Path, draft: Path) -> None:
     ours = {MANIFEST}
     if (folder / MANIFEST).exists():
@@ -237,10 +248,11 @@ def _copy_added_files(folder: Path, draft: Path) -> None:
         added, copy = folder / name, draft / name
         if added.is_dir() and not added.is_symlink() and not copy.is_file():
             copy.mkdir(parents=True, exist_ok=True)
+        elif copy.is_file() and filecmp.cmp(added, copy, shallow=False):
+            continue
         elif copy.exists():
             raise InputError(
-                "deepnl did not write this, and the new output has the same name; "
-                "move it, or choose another folder",
+                "deepnl did not write this, and the new output has the same name",
                 added,
             )
         else:

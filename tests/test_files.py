@@ -129,6 +129,8 @@ def test_directory_never_overwrites_an_added_file(tmp_path):
     with pytest.raises(InputError, match="notes: deepnl did not write this"):
         save(out, meta="2", notes="ours")
     assert snapshot(out) == {"meta": "1", "notes": "mine"}
+    (kept,) = tmp_path.glob("out-*")
+    assert snapshot(kept) == {"meta": "2", "notes": "ours"}
 
 
 def test_interrupted_directory_leaves_the_earlier_one(tmp_path):

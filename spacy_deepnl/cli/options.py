@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable
 from functools import reduce
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -19,6 +20,20 @@ def _all_of(*options: Callable[[F], F]) -> Callable[[F], F]:
     return lambda command: reduce(lambda f, add: add(f), reversed(options), command)
 
 
+def _import_code(ctx: click.Context, _: click.Parameter, path: Path | None) -> None:
+    if path is not None:
+        from spacy.util import import_file
+
+        import_file("python_code", path)
+
+
+code = click.option(
+    "--code",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    callback=_import_code,
+    expose_value=False,
+    help="A Python file to import first, which registers your own functions.",
+)
 encoding = click.option(
     "--encoding", default="utf-8", metavar="NAME", help="Of the input. [default: utf-8]"
 )
@@ -74,6 +89,7 @@ training = _all_of(
         "--seed", default=0, show_default=True, help="For all random choices."
     ),
     threads,
+    code,
 )
 
 

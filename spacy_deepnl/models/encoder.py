@@ -22,6 +22,7 @@ from spacy_deepnl.models.features import Feature
 Tok2Vec = Model[list[Doc], list[Floats2d]]
 
 _NAME = "deepnl_window_encoder"
+WIDEST = 8192  # that the kernels' 32-bit sums allow
 
 # The share of training batches that get no document context, so that the model also
 # does well on single sentences.
@@ -45,17 +46,17 @@ def build_window_encoder(
     window: int = 2,
     activation: str = "relu",
     document_context: bool = False,
-    rare_count: float = 2.0,
-    feature_dropout: float = 0.2,
-    word_dropout: float = 0.05,
+    rare_count: float = 5.0,
+    feature_dropout: float = 0.25,
+    word_dropout: float = 0.1,
 ) -> Tok2Vec:
     """A spaCy Tok2Vec model. White-space tokens get rows of zeros.
 
     With `document_context`, rows are twice as wide: the second half is the mean of
     the first over the word's other places in the Doc.
     """
-    if min(width, embedding_width) < 1:
-        raise ValueError(f"Got widths of {width} and {embedding_width}; use 1 or more")
+    if not (1 <= width <= WIDEST and 1 <= embedding_width <= WIDEST):
+        raise ValueError(f"Got widths {width} and {embedding_width}; use 1 to {WIDEST}")
     if features is None:
         features = standard_features()
     parts = Parts(

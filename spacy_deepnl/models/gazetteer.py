@@ -14,7 +14,8 @@ from spacy.vocab import Vocab
 from spacy_deepnl.kernels import Words
 from spacy_deepnl.models.features import ContextFeature, Feature, Keys
 
-FIRST, MIDDLE, LAST, ONLY = 1, 2, 4, 8
+# Bits, since a word can have several places in names that overlap.
+BEGINS, WITHIN, ENDS, WHOLE = 1, 2, 4, 8
 
 # Scripts that are written without spaces give one piece a character.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\U00020000-\U0003ffff"
@@ -81,12 +82,12 @@ class GazetteerFeature(ContextFeature):
 
 def _mark(marks: bytearray, first: int, last: int, step: int) -> None:
     if first == last:
-        marks[first] |= ONLY
+        marks[first] |= WHOLE
         return
-    marks[first] |= FIRST
-    marks[last] |= LAST
+    marks[first] |= BEGINS
+    marks[last] |= ENDS
     for at in range(first + step, last, step):
-        marks[at] |= MIDDLE
+        marks[at] |= WITHIN
 
 
 def _fold(text: str) -> str:

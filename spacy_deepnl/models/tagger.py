@@ -21,6 +21,9 @@ from spacy_deepnl.models.encoder import (
 
 TaggerModel = Model[Words, Floats2d]
 
+# A new label starts this far below the mean score, so it wins nowhere until trained.
+NEW_LABEL_HANDICAP = 5.0
+
 
 @registry.architectures("spacy_deepnl.CRFTagger.v1")
 def build_crf_tagger(tok2vec: Model) -> TaggerModel:  # type: ignore[type-arg]
@@ -71,9 +74,11 @@ def set_labels(model: TaggerModel, legal: NDArray[numpy.bool_]) -> None:
     crf.attrs["legal"] = legal
     if old_crf.has_dim("nO"):
         old = old_crf.get_dim("nO")
-        output.get_param("W")[:old] = old_output.get_param("W")
-        output.get_param("b")[:old] = bias = old_output.get_param("b")
-        output.get_param("b")[old:] = bias.min()
+        for name in ("W", "b"):
+            learned = old_output.get_param(name)
+            output.get_param(name)[:old] = learned
+            output.get_param(name)[old:] = learned.mean(axis=0)
+        output.get_param("b")[old:] -= NEW_LABEL_HANDICAP
         kept = [*range(old), size]
         crf.get_param("transitions")[model.ops.xp.ix_(kept, kept)] = old_crf.get_param(
             "transitions"

@@ -11,7 +11,7 @@ from spacy.tokens import Doc, Span
 
 def register_extensions() -> None:
     if not Span.has_extension("confidence"):
-        Span.set_extension("confidence", getter=_get_confidence, setter=_set_confidence)
+        Span.set_extension("confidence", getter=get_confidence, setter=_set_confidence)
 
 
 def store_confidence(
@@ -23,15 +23,11 @@ def store_confidence(
     data["._.", "confidence_label", start_char, end_char] = label
 
 
-def entity_confidences(doc: Doc) -> list[float | None]:
-    """`[ent._.confidence for ent in doc.ents]`, but faster."""
-    return [_get_confidence(entity) for entity in doc.ents]
-
-
-def _get_confidence(span: Span) -> float | None:
+def get_confidence(span: Span) -> float | None:
     data: dict[Any, Any] = span.doc.user_data
     start, end = span.start_char, span.end_char
-    if data.get(("._.", "confidence_label", start, end), span.label) != span.label:
+    # A value that was set through a span with no label holds for any label.
+    if data.get(("._.", "confidence_label", start, end), 0) not in (0, span.label):
         return None
     return data.get(("._.", "confidence", start, end))
 

@@ -13,8 +13,9 @@ from spacy_deepnl.files import InputError
 
 FORMAT_VERSION = 1
 
-# Larger batches are no faster, and their scores fall out of the processor's cache.
-TOKENS_PER_THREAD = 4096
+# On one thread, larger batches fall out of the processor's cache. Several threads need
+# more than that each to repay starting them.
+TOKENS_ALONE, TOKENS_PER_THREAD = 4096, 8192
 
 Self = TypeVar("Self", bound="Component")
 
@@ -42,7 +43,7 @@ class Component(TrainablePipe):  # type: ignore[misc]
         self.scorer = scorer
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        limit = TOKENS_PER_THREAD * self.threads**2
+        limit = TOKENS_ALONE if self.threads == 1 else TOKENS_PER_THREAD * self.threads
         batch, tokens = [], 0
         for doc in stream:
             batch.append(doc)

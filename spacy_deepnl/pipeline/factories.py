@@ -11,13 +11,13 @@ from spacy.pipeline import TrainablePipe
 from thinc.api import Model
 
 
-def _labeller_defaults(**encoder_settings: Any) -> dict[str, Any]:
+def _labeller_defaults(*, document_context: bool) -> dict[str, Any]:
     return {
         "model": {
             "@architectures": "spacy_deepnl.CRFTagger.v1",
             "tok2vec": {
                 "@architectures": "spacy_deepnl.WindowEncoder.v1",
-                **encoder_settings,
+                "document_context": document_context,
             },
         },
         "threads": 1,
@@ -29,7 +29,7 @@ def _labeller_defaults(**encoder_settings: Any) -> dict[str, Any]:
     "deepnl_tagger",
     assigns=["token.tag", "token.pos"],
     default_config={
-        **_labeller_defaults(),
+        **_labeller_defaults(document_context=False),
         "attr": "tag",
         "overwrite": True,
         "scorer": {"@scorers": "spacy_deepnl.tagger_scorer.v1"},
@@ -64,12 +64,7 @@ def make_tagger(
     "deepnl_ner",
     assigns=["doc.ents", "token.ent_iob", "token.ent_type", "span._.confidence"],
     default_config={
-        **_labeller_defaults(
-            document_context=True,
-            rare_count=5.0,
-            feature_dropout=0.25,
-            word_dropout=0.12,
-        ),
+        **_labeller_defaults(document_context=True),
         "scorer": {"@scorers": "spacy.ner_scorer.v1"},
     },
     default_score_weights={

@@ -9,6 +9,7 @@ from spacy.attrs import IDS
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
+from spacy_deepnl.corpus import labels as iob_codes
 from spacy_deepnl.kernels import Words, decode_entities
 from spacy_deepnl.models.tagger import TaggerModel
 from spacy_deepnl.pipeline.annotations import register_extensions, store_confidence
@@ -17,7 +18,6 @@ from spacy_deepnl.pipeline.labeller import UNKNOWN, SequenceLabeller
 
 # Class 0 is outside any entity. The others are 1 + 4 * label + one of these.
 FIRST, MIDDLE, LAST, ONLY = range(4)
-IOB_MISSING, IOB_BEGIN = 0, 3
 
 _ENTITY_COLUMNS = [IDS["ENT_IOB"], IDS["ENT_TYPE"]]
 
@@ -28,7 +28,7 @@ Entities = tuple[NDArray[numpy.uint64], list[tuple[int, int, int, int, float]]]
 
 class EntityRecognizer(SequenceLabeller):
     """Like spaCy's recogniser, it keeps the entities and blocked tokens that a Doc
-    has, and crosses no sentence start that is set."""
+    has, and crosses no sentence start that is set. Nor does it cross a blank line."""
 
     task = "ner"
     cut_share = 0.5
@@ -88,8 +88,8 @@ def _entity_numbers(gold: Gold) -> NDArray[numpy.int64]:
     """For each word, a number from 1 that it shares with the rest of its gold entity,
     or 0 outside entities, or UNKNOWN. An entity that cuts a word is wholly unknown."""
     iob, label = gold.column(0), gold.column(1)
-    state = numpy.where(iob == IOB_MISSING, UNKNOWN, label != 0)
-    changes = iob == IOB_BEGIN
+    state = numpy.where(iob == iob_codes.UNKNOWN, UNKNOWN, label != 0)
+    changes = iob == iob_codes.BEGIN
     changes[1:] |= (label[1:] != label[:-1]) | (state[1:] != state[:-1])
     run = 1 + changes.cumsum()
     first, last = run[gold.first], run[gold.last]

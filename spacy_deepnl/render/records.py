@@ -6,7 +6,7 @@ from typing import Any
 from spacy.tokens import Doc
 
 from spacy_deepnl.corpus.records import Record
-from spacy_deepnl.pipeline.annotations import entity_confidences
+from spacy_deepnl.pipeline.annotations import get_confidence
 
 logger = logging.getLogger(__name__)
 
@@ -22,9 +22,9 @@ def entities(doc: Doc, text: str) -> list[dict[str, Any]]:
             "end": ent.end_char,
             "label": ent.label_,
             "text": text[ent.start_char : ent.end_char],
-            "confidence": confidence and round(confidence, 4),
+            "confidence": (value := get_confidence(ent)) and round(value, 4),
         }
-        for ent, confidence in zip(doc.ents, entity_confidences(doc), strict=True)
+        for ent in doc.ents
     ]
 
 

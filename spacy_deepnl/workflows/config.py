@@ -97,8 +97,6 @@ def make_config(
     component = config["components"][default_name]
     if threads is not None:
         component["threads"] = threads
-    if "overwrite" in component and base is not None:
-        component["overwrite"] = True
     config["system"]["seed"] = seed
     config["paths"].update(train=_paths(train) or None, dev=_paths(dev) or None)
     columns = {"text_column": text_column, "label_column": label_column}
@@ -132,6 +130,10 @@ def _add_vectors(
     encoding: str,
 ) -> Config:
     reader = {"@readers": "spacy_deepnl.Vectors.v1", "source": _path(vectors)}
+    (component,) = config["components"].values()
+    # Vectors hold more than the usual width has room for, and need gentler steps.
+    component["model"]["tok2vec"]["embedding_width"] = 96
+    config["training"]["optimizer"]["learn_rate"] /= 2
     # The base's table is in the Vocab already, and needs no second copy.
     is_shared = (
         base is not None

@@ -11,6 +11,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_deepnl.corpus.gold import GoldReport, read_gold
+from spacy_deepnl.corpus.labels import INSIDE
 from spacy_deepnl.corpus.sources import format_suffix, iter_items, list_files
 from spacy_deepnl.workflows.labels import relabel
 from spacy_deepnl.workflows.progress import progress
@@ -51,8 +52,12 @@ class Gold:
 
 
 def split_sentences(doc: Doc) -> list[Doc]:
-    """Each sentence with its tags and entities; far faster than `Span.as_doc`."""
-    starts = np.flatnonzero(doc.to_array("SENT_START")[1:] == 1) + 1
+    """Each sentence with its tags and entities; far faster than `Span.as_doc`.
+
+    Sentences that an entity crosses stay together.
+    """
+    is_start, iob = doc.to_array(["SENT_START", "ENT_IOB"])[1:].T
+    starts = np.flatnonzero((is_start == 1) & (iob != INSIDE)) + 1
     if not len(starts):
         return [doc]
     words, spaces = doc.to_array(["ORTH", "SPACY"]).T.tolist()

@@ -63,7 +63,7 @@ def train(
     nlp.meta["dev_scores"] = score_table(spec, predict(nlp, dev_examples))
     if training["before_to_disk"] is not None:
         nlp = training["before_to_disk"](nlp)
-    _forget_inputs(nlp.config)
+    nlp.config["training"].update(before_update=None, before_to_disk=None)
     if output is not None:
         with atomic_directory(output) as folder:
             nlp.to_disk(folder)
@@ -106,10 +106,3 @@ def _inherit_meta(nlp: Language, base: StrPath) -> None:
         if key in meta:
             nlp.meta[key] = meta[key]
     nlp.meta.get("performance", {}).pop("speed", None)
-
-
-def _forget_inputs(config: Config) -> None:
-    """The components now hold their data, so the config need name no files."""
-    for settings in config["initialize"]["components"].values():
-        settings.pop("features", None)
-    config["training"].update(before_update=None, before_to_disk=None)

@@ -94,3 +94,15 @@ def test_bad_input(deepnl, tmp_path, monkeypatch, arguments, status, message):
     assert last_line.startswith("Error: ")
     assert message in last_line
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_code_registers_a_feature(deepnl, gold_file, tmp_path):
+    code = tmp_path / "code.py"
+    code.write_text(
+        "import spacy, spacy_deepnl\n"
+        "spacy.registry.misc('test.length')(lambda: spacy_deepnl.TextFeature(len))\n"
+    )
+    feature = "--components.ner.model.tok2vec.features.length"
+    command = "config", "ner", gold_file, feature, '{"@misc": "test.length"}'
+    assert deepnl(*command).exit_code == 1
+    assert "test.length" in deepnl(*command, "--code", code).stdout

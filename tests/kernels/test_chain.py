@@ -4,6 +4,8 @@ import numpy
 import pytest
 import spacy
 from numpy.testing import assert_allclose
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
 SIZES = [1, 2, 5, 16, 17, 49, 65, 130]
 logsumexp = numpy.logaddexp.reduce
@@ -105,15 +107,17 @@ def test_bounds_that_do_not_fit_are_refused(simd, bounds):
         simd.Chain(transitions).viterbi(scores, numpy.array(bounds, "i"))
 
 
+def entity_transitions(rng):
+    """For one label, whose classes are outside, first, middle, last and only."""
+    ner = spacy.blank("en").add_pipe("deepnl_ner")
+    ner.add_label("X")
+    return numpy.where(ner.legal_transitions(), rng.normal(size=(6, 6)), -numpy.inf)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_entity_probabilities_match_enumeration(simd, seed):
     rng = numpy.random.default_rng(seed)
-    nlp = spacy.blank("en")
-    ner = nlp.add_pipe("deepnl_ner")
-    ner.add_label("X")
-    transitions = numpy.where(
-        ner.legal_transitions(), rng.normal(size=(6, 6)), -numpy.inf
-    )
+    transitions = entity_transitions(rng)
     scores = rng.normal(size=(5, 5)).astype("f")
     paths = numpy.array(list(product(range(5), repeat=5)))
     chances = numpy.exp([path_score(transitions, scores, path) for path in paths])
@@ -122,7 +126,7 @@ def test_entity_probabilities_match_enumeration(simd, seed):
         *(numpy.isin(best, ends).nonzero()[0] for ends in ([1, 4], [3, 4])), strict=True
     )
 
-    words = simd.Words([nlp.make_doc("a b c d e")], for_entities=True)
+    words = simd.Words([Doc(Vocab(), list("abcde"))], for_entities=True)
     chain = simd.Chain(transitions)
     _, found = simd.decode_entities(chain, words, scores, numpy.uint64([77]), 1)
     assert found
@@ -130,3 +134,15 @@ def test_entity_probabilities_match_enumeration(simd, seed):
         same = (paths[:, a : b + 1] == best[a : b + 1]).all(axis=1)
         share = pytest.approx(chances[same].sum() / chances.sum(), abs=1e-5)
         assert entity == (0, 2 * a, 2 * b + 1, 77, share)
+
+
+def test_entity_probabilities_hold_all_along_a_long_sequence(simd):
+    rng = numpy.random.default_rng(0)
+    chain = simd.Chain(entity_transitions(rng))
+    scores = rng.normal(size=(7000, 5)).astype("f")
+    exact = chain.expectations(scores, numpy.int32([0, 7000]))[1][:, 4]
+    words = simd.Words([Doc(Vocab(), ["a"] * 7000)], for_entities=True)
+    _, found = simd.decode_entities(chain, words, scores, numpy.uint64([77]), 1)
+    single = {start // 2: p for _, start, end, _, p in found if end == start + 1}
+    assert len(single) > 500
+    assert_allclose(list(single.values()), exact[list(single)], atol=1e-5)

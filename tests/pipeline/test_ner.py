@@ -38,6 +38,13 @@ def test_white_space_changes_nothing_and_is_never_an_edge(trained):
     assert [e._.confidence for e in spaced.ents] == [e._.confidence for e in plain.ents]
 
 
+@pytest.mark.parametrize("gap", ["\n\n", " \r\n \r\n"])
+def test_no_entity_crosses_a_blank_line(trained, gap):
+    doc = trained(f"Grace{gap}Hopper visited New York .")
+    assert ("New York", "LOC") in entities(doc)
+    assert not any("\n" in entity.text for entity in doc.ents)
+
+
 def test_earlier_entities_are_kept_whole(trained):
     doc = trained.make_doc(TEXT)
     doc.ents = [Span(doc, 1, 3, "MINE", kb_id="Q1")]
@@ -84,6 +91,8 @@ def test_confidences_survive_copies_and_merges(trained):
         == expected
     )
     assert confidences(Doc(doc.vocab).from_bytes(doc.to_bytes())) == expected
+    as_json = doc.to_json(underscore=["confidence"])
+    assert confidences(Doc(doc.vocab).from_json(as_json)) == expected
     assert confidences(Doc.from_docs([doc, doc])) == expected * 2
     assert confidences(doc[2:].as_doc(copy_user_data=True)) == expected[1:]
     with doc.retokenize() as retokenizer:

@@ -108,3 +108,12 @@ def test_an_untrained_component_says_what_to_do(factory, command, source, tmp_pa
         ValueError, match=f'deepnl train {command} .*"{source}", source='
     ):
         spacy.load(tmp_path)(TEXT)
+
+
+def test_docs_from_other_vocabs(trained):
+    docs = [
+        spacy.blank("en")(text) for text in ("Zorba left Rome", "", "Yves left Oslo")
+    ]
+    assert [doc[1].tag for doc in trained.pipe(docs) if doc] == [
+        trained.vocab.strings["VBD"]
+    ] * 2

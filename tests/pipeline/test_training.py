@@ -168,3 +168,12 @@ def test_adagrad_with_a_schedule_from_a_config(read_examples):
         optimizer.step_schedules()
     assert optimizer.learn_rate < 0.045
     assert entities(nlp) == [("Grace Hopper", "PER"), ("New York", "LOC")]
+
+
+@pytest.mark.parametrize(
+    "name", ["tagger/config.cfg", "tagger/pos.cfg", "ner/config.cfg"]
+)
+def test_the_ready_configs_are_complete(name):
+    """`spacy debug config` and `spacy debug data` fill nothing in."""
+    config = spacy.util.load_config(str(files("spacy_deepnl.components") / name))
+    assert spacy.util.load_model_from_config(config, auto_fill=True).config == config

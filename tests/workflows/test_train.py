@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import spacy
 from spacy.language import Language
+from spacy.tokens import Doc
 
 from spacy_deepnl import evaluate, train
 from spacy_deepnl.files import InputError
@@ -116,7 +117,8 @@ def test_saved_pipeline_needs_no_inputs(
     shutil.rmtree(inputs)
     nlp = spacy.load(tmp_path / "model")
     assert entities(nlp) == [("Grace Hopper", "PER"), ("New York", "LOC")]
-    assert str(inputs) not in nlp.config.to_str()
+    data = nlp.config["initialize"]["components"]["ner"]["features"]
+    assert data["vectors"]["source"] == vectors  # so that the config can train it again
     assert nlp.vocab.vectors.size == 0
     features = nlp.config["components"]["ner"]["model"]["tok2vec"]["features"]
     assert {"vectors", "gazetteer"} < features.keys()
@@ -190,3 +192,26 @@ def test_output_is_checked_first(tmp_path):
     (tmp_path / "thesis.txt").write_text("mine")
     with pytest.raises(InputError, match="did not write"):
         train("ner", "absent.conllu", output=tmp_path)
+
+
+def test_an_entity_across_sentences_is_kept_whole(one_step):
+    doc = Doc(
+        spacy.blank("en").vocab,
+        words=["Yahoo", "!", "Inc", "fell", "."] * 60,
+        sent_starts=[True, False, True, False, False] * 60,
+        ents=["B-ORG", "I-ORG", "I-ORG", "O", "O"] * 60,
+    )
+    assert train("ner", [doc], overrides=one_step).meta["dev_scores"][0]["support"] == 6
+
+
+def test_a_pipeline_changed_in_place_can_be_resumed_in_place(
+    ner_folder, train_file, one_step, tmp_path
+):
+    folder = shutil.copytree(ner_folder, tmp_path / "model")
+    nlp = spacy.load(folder)
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "X", "pattern": "x"}])
+    nlp.to_disk(folder)
+    train(
+        "ner", train_file, base=folder, resume=True, output=folder, overrides=one_step
+    )
+    assert spacy.load(folder).get_pipe("entity_ruler").labels == ("X",)
