@@ -77,12 +77,12 @@ def marginals(model: CRFModel, X: Ragged) -> Ragged:
     return Ragged(model.ops.asarray2f(probabilities), X.lengths)
 
 
-def make_chain(model: CRFModel) -> Chain:
-    """The inference kernel for the layer's present weights."""
+def make_chain(model: CRFModel, temperature: float = 1.0) -> Chain:
+    """The inference kernel for the layer's present weights, over `temperature`."""
     transitions = model.ops.to_numpy(model.get_param("transitions"))
     if (legal := model.attrs["legal"]) is not None:
         transitions = numpy.where(model.ops.to_numpy(legal), transitions, -numpy.inf)
-    return Chain(transitions)
+    return Chain(transitions / temperature)
 
 
 def _on_host(

@@ -22,18 +22,20 @@ Scores = NDArray[numpy.float32]
 THINC_LAYER_NORM_EPSILON = 1e-8
 
 
-def make_decoder(model: TaggerModel, cache_bytes: int) -> "Decoder":
+def make_decoder(model: TaggerModel, temperature: float, cache_bytes: int) -> "Decoder":
+    """All scores are divided by `temperature`, which changes no best path."""
     if is_window_encoder(model.layers[0]):
-        return WindowDecoder(model, cache_bytes)
-    return Decoder(model)
+        return WindowDecoder(model, temperature, cache_bytes)
+    return Decoder(model, temperature)
 
 
 class Decoder:
     """Scores words through the Thinc layers, whatever the encoder."""
 
-    def __init__(self, model: TaggerModel) -> None:
+    def __init__(self, model: TaggerModel, temperature: float) -> None:
         self.model = model
-        self.chain = make_chain(model.layers[-1])
+        self.temperature = temperature
+        self.chain = make_chain(model.layers[-1], temperature)
         self.classes: int = model.layers[-1].get_dim("nO")
 
     def is_current(self) -> bool:
@@ -45,14 +47,16 @@ class Decoder:
         if not words:
             return numpy.empty((0, self.classes), "float32")
         scores = self.model.ops.to_numpy(self.model.predict(words))
-        return numpy.ascontiguousarray(scores)
+        return numpy.ascontiguousarray(scores / self.temperature)
 
 
 class WindowDecoder(Decoder):
     """Scores words in the fused kernel, from a cache of the words it has met."""
 
-    def __init__(self, model: TaggerModel, cache_bytes: int) -> None:
-        super().__init__(model)
+    def __init__(
+        self, model: TaggerModel, temperature: float, cache_bytes: int
+    ) -> None:
+        super().__init__(model, temperature)
         embedding = parts_of(model.layers[0]).embedding
         self._table = table_of(embedding)
         self._version = self._table.version
@@ -101,8 +105,8 @@ class WindowDecoder(Decoder):
             hidden_bias=_param(window, "b"),
             low=low,
             high=high,
-            output=weights.T,
-            output_bias=bias,
+            output=weights.T / self.temperature,
+            output_bias=bias / self.temperature,
         )
 
 

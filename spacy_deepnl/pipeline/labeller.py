@@ -14,7 +14,7 @@ from spacy.vocab import Vocab
 from thinc.api import Optimizer, Ragged, set_dropout_rate
 
 from spacy_deepnl.files import InputError
-from spacy_deepnl.kernels import Words
+from spacy_deepnl.kernels import KeyIndex, Words
 from spacy_deepnl.models.encoder import is_window_encoder, parts_of
 from spacy_deepnl.models.tagger import TaggerModel, clear_labels, set_labels
 from spacy_deepnl.pipeline.component import Component
@@ -149,14 +149,19 @@ class SequenceLabeller(Component):
         decoder = self._decoder.value
         if decoder is None or not decoder.is_current():
             self._require_weights()
-            decoder = make_decoder(self.model, int(self.cache_megabytes * 2**20))
+            temperature = self.cfg.get("temperature", 1.0)
+            cache_bytes = int(self.cache_megabytes * 2**20)
+            decoder = make_decoder(self.model, temperature, cache_bytes)
             self._decoder.value = decoder
         return decoder
 
+    def forget_decoder(self) -> None:
+        self._decoder = _Transient()
+
     def label_indices(self, ids: NDArray[numpy.uint64]) -> NDArray[numpy.int64]:
         """The position in `labels` of each label's id, or UNKNOWN."""
-        position = {label_id: i for i, label_id in enumerate(self._label_ids.tolist())}
-        return numpy.array([position.get(i, UNKNOWN) for i in ids.tolist()], "int64")
+        rows = KeyIndex(self._label_ids).find(numpy.ascontiguousarray(ids))
+        return numpy.where(rows > 0, rows - 1, UNKNOWN).astype("int64")
 
     def before_loading_model(self) -> None:
         clear_labels(self.model)
@@ -214,7 +219,7 @@ class SequenceLabeller(Component):
 
     def _intern_labels(self) -> None:
         self._label_ids = numpy.array(list(map(self.intern, self.labels)), "uint64")
-        self._decoder = _Transient()
+        self.forget_decoder()
 
     def _require_weights(self) -> None:
         if not self.model.layers[-1].has_dim("nO"):

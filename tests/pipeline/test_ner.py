@@ -117,3 +117,29 @@ def test_misaligned_entities_are_unknown_rather_than_outside(trained):
     gold = Doc(trained.vocab, words=["Ada", "Ro", "me"], ents=["B-LOC", "I-LOC", "O"])
     example = Example(Doc(trained.vocab, words=["Ada", "Rome"]), gold)
     assert ner.update([example]) == {"ner": 0}
+
+
+def test_only_the_evaluation_after_training_calibrates(trained, read_examples):
+    def dev(labels):
+        return [
+            Example.from_dict(trained.make_doc("Ada left"), {"entities": [label, "O"]})
+            for label in labels
+        ]
+
+    def confidence():
+        (entity,) = trained("Ada left").ents
+        assert entity.label_ == "PER"
+        return entity._.confidence
+
+    noisy = dev(["U-PER"] * 9 + ["U-LOC"] + [None] * 20)
+    trained.evaluate(noisy)
+    assert confidence() > 0.99
+    trained.update(read_examples(trained))
+    trained.evaluate(noisy)
+    calibrated = confidence()
+    assert calibrated == pytest.approx(0.9, abs=0.05)
+    trained.evaluate(dev(["U-PER"]))
+    trained.from_bytes(trained.to_bytes())
+    assert confidence() == calibrated
+    trained.get_pipe("ner").calibrate(dev(["U-PER"]))
+    assert confidence() > 0.99

@@ -20,7 +20,7 @@ def change_cfg(folder, **changes):
 def test_a_component_is_json_and_msgpack_with_a_version(saved):
     assert sorted(path.name for path in (saved / "ner").iterdir()) == ["cfg", "model"]
     cfg = srsly.read_json(saved / "ner" / "cfg")
-    assert cfg == {"format_version": 1, "labels": ["LOC", "PER"]}
+    assert cfg == {"format_version": 1, "labels": ["LOC", "PER"], "temperature": 1.0}
     assert "params" in srsly.read_msgpack(saved / "ner" / "model")
 
 
