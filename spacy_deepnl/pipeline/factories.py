@@ -21,7 +21,7 @@ def _labeller_defaults(*, document_context: bool) -> dict[str, Any]:
             },
         },
         "threads": 1,
-        "cache_megabytes": 48.0,
+        "cache_megabytes": 24.0,
     }
 
 
