@@ -20,7 +20,9 @@ if INSTRUCTION_SET not in _usable:
 
 _build = import_module(f".{INSTRUCTION_SET}", __name__)
 Chain = _build.Chain
+ChunkCache = _build.ChunkCache
 KeyIndex = _build.KeyIndex
+Sampler = _build.Sampler
 Speller = _build.Speller
 Spelling = _build.Spelling
 WindowKernel = _build.WindowKernel
@@ -29,6 +31,9 @@ Words = _build.Words
 add_mean_of_others = _build.add_mean_of_others
 decode_entities = _build.decode_entities
 decode_tags = _build.decode_tags
+padded_table = _build.padded_table
+train_ranking = _build.train_ranking
+train_word2vec = _build.train_word2vec
 
 
 def _rebuild(name: str, argument: Any) -> Any:

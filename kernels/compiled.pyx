@@ -1,12 +1,17 @@
 """All kernels, in one module that is built once for each instruction set."""
 
 cimport cython
+from cpython cimport array
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
 from libc.float cimport FLT_MAX
-from libc.math cimport INFINITY, log, sqrtf
-from libc.stdint cimport UINT32_MAX, int16_t, int32_t, uint8_t, uint32_t, uint64_t
+from libc.math cimport INFINITY, fabsf, log, sqrtf
+from libc.stdint cimport (
+    UINT32_MAX, int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+)
 from libc.string cimport memcpy, memset
+
+import array
 
 import numpy
 from spacy.attrs import IDS
@@ -19,7 +24,7 @@ cdef object FLOAT32 = numpy.dtype("float32"), UINT64 = numpy.dtype("uint64")
 
 
 cdef extern from "simd.h" nogil:
-    enum: LANES
+    enum: LANES, REGISTERS
     ctypedef struct vec:
         pass
     ctypedef struct dvec:
@@ -32,9 +37,15 @@ cdef extern from "simd.h" nogil:
     void vstore(float*, vec)
     vec vsplat(float)
     vec vadd(vec, vec)
+    vec vsub(vec, vec)
     vec vmul(vec, vec)
+    vec vdiv(vec, vec)
+    vec vsqrt(vec)
+    vec vmin(vec, vec)
     vec vmax(vec, vec)
     vec vfma(vec, vec, vec)
+    vec vadd_pairs(vec, vec)
+    float vsum(vec)
     float vlargest(vec)
     dvec dload(const double*)
     void dstore(double*, dvec)
@@ -52,6 +63,7 @@ cdef extern from "simd.h" nogil:
     ivec sdot(svec, svec, ivec)
     int lowest_bit(uint64_t)
     void prefetch(const void*)
+    void prefetch_to_write(const void*)
 
 
 cdef inline Py_ssize_t padded(Py_ssize_t size) noexcept nogil:
@@ -94,7 +106,10 @@ cdef copy_array(const void* data, Py_ssize_t count, dtype):
 
 cdef int check_rows(const int32_t* rows, Py_ssize_t count, Py_ssize_t size) except -1:
     cdef Py_ssize_t i
-    for i in range(count):
+    cdef uint32_t highest = 0
+    for i in range(count):  # without a branch, so that it is vectorised
+        highest = max(highest, <uint32_t>rows[i])
+    for i in range(count if highest >= size else 0):
         if not 0 <= rows[i] < size:
             raise IndexError(f"Row {rows[i]} is outside a table of {size}")
     return 0
@@ -109,3 +124,9 @@ include "cache.pxi"
 include "repeats.pxi"
 include "crf.pxi"
 include "decoding.pxi"
+include "chunks.pxi"
+include "sampling.pxi"
+include "rows.pxi"
+include "products.pxi"
+include "word2vec.pxi"
+include "ranking.pxi"

@@ -66,9 +66,12 @@ cdef class KeyIndex:
         cdef Py_ssize_t i, ahead = 16
         for i in range(count + ahead):
             if i < count:
-                prefetch(self.cells + (mix(0, keys[i]) & (self.capacity - 1)))
+                self.fetch(keys[i])
             if i >= ahead:
                 rows[i - ahead] = self._cell(keys[i - ahead]).row
+
+    cdef inline void fetch(self, uint64_t key) noexcept:
+        prefetch(self.cells + (mix(0, key) & (self.capacity - 1)))
 
     cdef inline int32_t insert(self, uint64_t key) except -1:
         cdef Cell* cell = self._cell(key)

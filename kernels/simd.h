@@ -3,9 +3,10 @@
  * `vec` holds LANES floats, `dvec` half as many doubles, `ivec` LANES 32-bit integers
  * and `svec` twice as many 16-bit ones. No pointer needs to be aligned.
  *
- * vat_least(a, b): bit j is set where a[j] >= b[j].
- * ssplat_pair(p):  p[0], p[1], p[0], p[1], ...
- * sdot(a, b, c):   a[2j] * b[2j] + a[2j + 1] * b[2j + 1] + c[j] */
+ * vat_least(a, b):  bit j is set where a[j] >= b[j].
+ * vadd_pairs(a, b): a[0] + a[1], a[2] + a[3], ..., b[0] + b[1], ...
+ * ssplat_pair(p):   p[0], p[1], p[0], p[1], ...
+ * sdot(a, b, c):    a[2j] * b[2j] + a[2j + 1] * b[2j + 1] + c[j] */
 #pragma once
 
 #include <stdint.h>
@@ -21,6 +22,7 @@ static inline int32_t read_pair(const int16_t *p) {
 
 #include <arm_neon.h>
 #define LANES 4
+#define REGISTERS 32
 typedef float32x4_t vec;
 typedef float64x2_t dvec;
 typedef int32x4_t ivec;
@@ -29,9 +31,15 @@ typedef int16x8_t svec;
 #define vstore vst1q_f32
 #define vsplat vdupq_n_f32
 #define vadd vaddq_f32
+#define vsub vsubq_f32
 #define vmul vmulq_f32
+#define vdiv vdivq_f32
+#define vsqrt vsqrtq_f32
+#define vmin vminq_f32
 #define vmax vmaxq_f32
 #define vfma(a, b, c) vfmaq_f32(c, a, b)
+#define vadd_pairs vpaddq_f32
+#define vsum vaddvq_f32
 #define vlargest vmaxvq_f32
 #define dload vld1q_f64
 #define dstore vst1q_f64
@@ -61,9 +69,14 @@ static inline float largest_of_4(__m128 x) {
     x = _mm_max_ps(x, _mm_movehl_ps(x, x));
     return _mm_cvtss_f32(_mm_max_ss(x, _mm_shuffle_ps(x, x, 1)));
 }
+static inline float sum_of_4(__m128 x) {
+    x = _mm_add_ps(x, _mm_movehl_ps(x, x));
+    return _mm_cvtss_f32(_mm_add_ss(x, _mm_shuffle_ps(x, x, 1)));
+}
 
 #if defined(__AVX512F__)
 #define LANES 16
+#define REGISTERS 32
 #define X86(name) _mm512_##name
 typedef __m512 vec;
 typedef __m512d dvec;
@@ -71,8 +84,16 @@ typedef __m512i svec;
 #define WHOLE(name) _mm512_##name##_si512
 #define vat_least(a, b) _mm512_cmp_ps_mask(a, b, _CMP_GE_OQ)
 #define vlargest _mm512_reduce_max_ps
+#define vsum _mm512_reduce_add_ps
+static inline vec vadd_pairs(vec a, vec b) {
+    svec even = _mm512_set_epi32(30, 28, 26, 24, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0);
+    svec odd = _mm512_set_epi32(31, 29, 27, 25, 23, 21, 19, 17, 15, 13, 11, 9, 7, 5, 3, 1);
+    return _mm512_add_ps(
+        _mm512_permutex2var_ps(a, even, b), _mm512_permutex2var_ps(a, odd, b));
+}
 #elif defined(__AVX2__)
 #define LANES 8
+#define REGISTERS 16
 #define X86(name) _mm256_##name
 typedef __m256 vec;
 typedef __m256d dvec;
@@ -83,8 +104,16 @@ static inline float vlargest(vec x) {
     return largest_of_4(
         _mm_max_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1)));
 }
+static inline float vsum(vec x) {
+    return sum_of_4(_mm_add_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1)));
+}
+static inline vec vadd_pairs(vec a, vec b) {
+    dvec sums = _mm256_castps_pd(_mm256_hadd_ps(a, b));
+    return _mm256_castpd_ps(_mm256_permute4x64_pd(sums, 0xD8));
+}
 #else
 #define LANES 4
+#define REGISTERS 16
 #define X86(name) _mm_##name
 typedef __m128 vec;
 typedef __m128d dvec;
@@ -92,13 +121,21 @@ typedef __m128i svec;
 #define WHOLE(name) _mm_##name##_si128
 #define vat_least(a, b) _mm_movemask_ps(_mm_cmpge_ps(a, b))
 #define vlargest largest_of_4
+#define vsum sum_of_4
+static inline vec vadd_pairs(vec a, vec b) {
+    return _mm_add_ps(_mm_shuffle_ps(a, b, 0x88), _mm_shuffle_ps(a, b, 0xDD));
+}
 #endif
 
 #define vload X86(loadu_ps)
 #define vstore X86(storeu_ps)
 #define vsplat X86(set1_ps)
 #define vadd X86(add_ps)
+#define vsub X86(sub_ps)
 #define vmul X86(mul_ps)
+#define vdiv X86(div_ps)
+#define vsqrt X86(sqrt_ps)
+#define vmin X86(min_ps)
 #define vmax X86(max_ps)
 #define dload X86(loadu_pd)
 #define dstore X86(storeu_pd)
@@ -133,10 +170,12 @@ typedef svec ivec;
 
 #if defined(__GNUC__)
 #define prefetch __builtin_prefetch
+#define prefetch_to_write(address) __builtin_prefetch(address, 1)
 #define lowest_bit __builtin_ctzll
 #else
 #include <intrin.h>
 #define prefetch(address) ((void)0)
+#define prefetch_to_write prefetch
 static inline int lowest_bit(uint64_t bits) {
     unsigned long index;
     _BitScanForward64(&index, bits);

@@ -22,6 +22,7 @@ from typing import IO, Any
 StrPath = str | os.PathLike[str]
 
 MAX_LINE_LENGTH = 200_000_000
+PART_LENGTH = 1 << 18
 # Lists what we wrote to an output folder, which is all that we may later replace.
 MANIFEST = ".deepnl-files"
 
@@ -88,6 +89,31 @@ def open_bytes(path: StrPath) -> Iterator[IO[bytes]]:
 
 def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
     """Yield each line's number, from 1, and its text without the line ending."""
+    return join_parts(read_parts(path, encoding), path)
+
+
+def join_parts(
+    parts: Iterator[tuple[int, str]], path: StrPath
+) -> Iterator[tuple[int, str]]:
+    """Turn the output of `read_parts` into that of `read_lines`."""
+    earlier: list[str] = []
+    for number, part in parts:
+        if part.endswith("\n"):
+            yield number, "".join([*earlier, part[:-1]]) if earlier else part[:-1]
+            earlier.clear()
+            continue
+        earlier.append(part)
+        if sum(map(len, earlier)) > MAX_LINE_LENGTH:
+            raise InputError(
+                f"the line is over the limit of {MAX_LINE_LENGTH:,} "
+                "characters; split it into several",
+                path,
+                number,
+            )
+
+
+def read_parts(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+    """Yield numbered lines, a long one in parts. Each line ends in a line feed."""
     with open_bytes(path) as stream:
         try:
             text = io.TextIOWrapper(stream, encoding)
@@ -97,19 +123,14 @@ def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, st
                 "utf-8, utf-16, cp1252 or gb18030",
                 path,
             ) from None
-        number = 0
+        number, part = 1, ""
         try:
-            for line in iter(partial(text.readline, MAX_LINE_LENGTH + 1), ""):
-                number += 1
-                line = line.removesuffix("\n")
-                if len(line) > MAX_LINE_LENGTH:
-                    raise InputError(
-                        f"the line is over the limit of {MAX_LINE_LENGTH:,} "
-                        "characters; split it into several",
-                        path,
-                        number,
-                    )
-                yield number, line if number > 1 else line.removeprefix("\ufeff")
+            for read in iter(partial(text.readline, PART_LENGTH), ""):
+                part = read if part else read.removeprefix("\ufeff")
+                yield number, part
+                number += part.endswith("\n")
+            if part and not part.endswith("\n"):
+                yield number, "\n"
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):
                 # Decoding runs a block ahead of the lines handed out.
@@ -118,7 +139,7 @@ def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, st
                 f"found bytes that are not {encoding} text; name the file's encoding "
                 "with --encoding (such as cp1252, utf-16 or gb18030)",
                 path,
-                number + 1,
+                number,
             ) from None
         finally:
             if not stream.closed:
@@ -132,8 +153,7 @@ def atomic_file(path: StrPath, binary: bool = False) -> Iterator[IO[Any]]:
     The file takes the place of any earlier one only when the block succeeds.
     """
     with ExitStack() as stack:
-        if os.path.isdir(path):
-            raise InputError("found a folder, expected a file; name a file", path)
+        check_output_file(path)
         if os.path.exists(path) and not os.path.isfile(path):
             draft = Path(path)  # a pipe or a device cannot be replaced
         else:
@@ -173,6 +193,14 @@ def atomic_directory(path: StrPath) -> Iterator[Path]:
                 earlier.rename(target if draft.exists() else workspace / "old")
 
 
+def check_output_file(path: StrPath) -> None:
+    """Raise InputError unless `atomic_file` may write to `path`."""
+    if os.path.isdir(path):
+        raise InputError("found a folder, expected a file; name a file", path)
+    if os.path.isfile(path) or not os.path.exists(path):
+        _check_parent(Path(path).resolve())
+
+
 def check_output_directory(path: StrPath) -> None:
     """Raise InputError unless `atomic_directory` may write to `path`."""
     target = Path(path).resolve()
@@ -207,7 +235,6 @@ def _check_parent(target: Path) -> None:
 @contextmanager
 def _workspace(target: Path) -> Iterator[Path]:
     """A hidden folder beside `target`: a rename is atomic only within a file system."""
-    _check_parent(target)
     workspace = target.with_name(f".deepnl-{os.urandom(6).hex()}.tmp")
     workspace.mkdir(parents=True)
     try:

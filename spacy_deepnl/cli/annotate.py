@@ -21,13 +21,7 @@ from spacy_deepnl.cli import options
     help="[default: the output's suffix, or jsonl]",
 )
 @options.encoding
-@click.option(
-    "--text-column",
-    metavar="COLUMN",
-    default="text",
-    show_default=True,
-    help="The text's field, by name or from 1.",
-)
+@options.text_column
 @options.threads
 @options.code
 def annotate(pipeline: str, files: tuple[str, ...], **settings: Any) -> None:

@@ -43,6 +43,16 @@ labels = click.option(
 lang = click.option(
     "--lang", metavar="CODE", help="The language. [default: that of --base, or en]"
 )
+seed = click.option(
+    "--seed", default=0, show_default=True, help="For all random choices."
+)
+text_column = click.option(
+    "--text-column",
+    metavar="COLUMN",
+    default="text",
+    show_default=True,
+    help="The text's field, by name or from 1.",
+)
 threads = click.option(
     "--threads",
     type=click.IntRange(min=1),
@@ -85,9 +95,7 @@ training = _all_of(
     ),
     labels,
     gold_file,
-    click.option(
-        "--seed", default=0, show_default=True, help="For all random choices."
-    ),
+    seed,
     threads,
     code,
 )

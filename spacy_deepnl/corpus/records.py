@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from spacy_deepnl.corpus.jsonl import is_jsonl, read_jsonl
 from spacy_deepnl.corpus.sources import (
     IN_MEMORY,
+    Lines,
     format_suffix,
     iter_items,
     list_files,
@@ -69,9 +70,11 @@ def make_record(
             path,
             line,
         )
-    if not text.isascii():
-        text = _LONE_SURROGATE.sub("\ufffd", text)
-    return Record(text, dict(fields))
+    return Record(whole_characters(text), dict(fields))
+
+
+def whole_characters(text: str) -> str:
+    return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
 
 
 def find_field(fields: Mapping[Any, Any], column: str | int) -> Any:
@@ -91,13 +94,18 @@ def is_missing(value: object) -> bool:
     return value is None or is_nan or type(value).__name__ == "NAType"
 
 
+def read_rows(
+    first_line: str, lines: Lines, path: Path, text_column: str | int
+) -> Iterator[tuple[int, dict[str, Any]]] | None:
+    """The numbered rows of a table or of JSON Lines; None for any other file."""
+    if format_suffix(path) in SEPARATORS:
+        return read_table(lines, path, text_column)
+    return read_jsonl(lines, path) if is_jsonl(path, first_line) else None
+
+
 def _read_file(path: Path, text_column: str | int, encoding: str) -> Iterator[Record]:
     first_line, lines = peek(read_lines(path, encoding))
-    if format_suffix(path) in SEPARATORS:
-        rows = read_table(lines, path, text_column)
-    elif is_jsonl(path, first_line):
-        rows = read_jsonl(lines, path)
-    else:
+    if (rows := read_rows(first_line, lines, path, text_column)) is None:
         texts = (line.rstrip() for _, line in lines)
         return (Record(text, {"text": text}) for text in texts if text)
     return (make_record(fields, text_column, path, line) for line, fields in rows)
