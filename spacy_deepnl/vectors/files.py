@@ -1,41 +1,51 @@
-"""Reading word vectors: word2vec, GloVe, fastText, or a spaCy pipeline's table."""
+"""Word vectors from any file or pipeline that a user names, and back to a file."""
 
+import os
 import re
-from collections.abc import Iterator
-from itertools import chain, islice, takewhile
+from itertools import chain
 from pathlib import Path
-from statistics import mode
 
 import numpy as np
-from numpy.typing import NDArray
 from spacy import util
 from spacy.strings import StringStore
 from spacy.vectors import Vectors
 
-from spacy_deepnl.files import (
-    InputError,
-    excerpt,
-    open_bytes,
-    read_lines,
-    uncompressed,
-)
+from spacy_deepnl.corpus.sources import format_suffix
+from spacy_deepnl.files import InputError, StrPath, atomic_file, excerpt, uncompressed
+from spacy_deepnl.kernels import format_rows
+from spacy_deepnl.vectors.binary import format_entries, read_binary
+from spacy_deepnl.vectors.keys import escape_key, unescape_key
+from spacy_deepnl.vectors.text import Floats, Table, read_pair, read_text
 
-BATCH_ROWS = 4096
-BLOCK_BYTES = 1 << 20
+BATCH_NUMBERS = 1 << 16  # whose text stays in the processor's cache
 
-_HEADER = re.compile(r"\s*([0-9]{1,12})\s+([0-9]{1,6})\s*")
-_NUMBER = re.compile(r"(?i)[-+]?(?:\d*\.(\d+)|\d+\.?|nan|inf)(?:e[-+]?\d+)?")
+_FORMATTERS = {".txt": format_rows, ".vec": format_rows, ".bin": format_entries}
+_SENNA_FILES = ("hash/words.lst", "embeddings/embeddings.txt")
 
-_Table = tuple[list[str], NDArray[np.float32]]
+
+def is_vector_file(path: StrPath) -> bool:
+    """Whether the name is one that `write_vectors` takes."""
+    return format_suffix(path) in _FORMATTERS
+
+
+def names_vector_files(source: StrPath) -> bool:
+    """Whether `source` stands for vectors alone, as against a whole pipeline."""
+    path = Path(source)
+    if _find_pair(path):
+        return True
+    return not path.is_dir() and (path.exists() or is_vector_file(path))
 
 
 def read_vectors(source: str, encoding: str = "utf-8") -> Vectors:
     """The reader `spacy_deepnl.Vectors.v1`.
 
-    source: A file (`.bin` is word2vec's binary format, any other is text), a saved
-        pipeline's folder, or an installed pipeline's name.
+    source: A file (`.bin` is word2vec's binary format, any other is text), a word list
+        and a matrix as "WORDS,MATRIX", SENNA's folder, a saved pipeline's folder, or an
+        installed pipeline's name.
     """
     path = Path(source)
+    if pair := _find_pair(path):
+        return _make_vectors(read_pair(*pair, encoding), pair[1])
     if path.is_dir():
         return _read_pipeline(path, source)
     if not path.exists() and str(source) != "-":
@@ -46,8 +56,54 @@ def read_vectors(source: str, encoding: str = "utf-8") -> Vectors:
             "the pipeline with `python -m spacy download`",
             source,
         )
-    is_binary = uncompressed(path).suffix.lower() == ".bin"
-    keys, data = (_read_binary if is_binary else _read_text)(path, encoding)
+    read = read_binary if format_suffix(path) == ".bin" else read_text
+    keys, data = read(path, encoding)
+    return _make_vectors((list(map(unescape_key, keys)), data), path)
+
+
+def write_vectors(path: StrPath, words: list[str], table: Floats) -> None:
+    """Write word2vec text (`.txt`, `.vec`) or binary (`.bin`), perhaps compressed.
+
+    table: (words, width). Both formats keep every bit of its values.
+    """
+    if not is_vector_file(path):
+        raise InputError("expected a name that ends in .txt, .vec or .bin", path)
+    table = np.ascontiguousarray(table, np.float32)
+    if table.ndim != 2 or len(table) != len(words) or not table.size or "" in words:
+        raise InputError(
+            f"found {len(words):,} words and a table of shape {table.shape}, expected "
+            "a row of numbers for each of one or more words, none of them empty",
+            path,
+        )
+    for row in np.flatnonzero(~np.isfinite(table).all(axis=1))[:1]:
+        raise InputError(
+            f"the vector of {excerpt(words[row])} holds NaN or infinity, expected "
+            "finite numbers; train again with a lower learning rate",
+            path,
+        )
+    keys = [escape_key(word).encode(errors="backslashreplace") for word in words]
+    format_batch = _FORMATTERS[format_suffix(path)]
+    step = max(1, BATCH_NUMBERS // table.shape[1])
+    with atomic_file(path, binary=True) as file:
+        file.write(b"%d %d\n" % table.shape)
+        for i in range(0, len(keys), step):
+            file.write(format_batch(keys[i : i + step], table[i : i + step]))
+
+
+def _find_pair(path: Path) -> tuple[Path, Path] | None:
+    """The word list and the matrix. Reading them reports one that is missing."""
+    if path.exists():
+        pairs = [(path / _SENNA_FILES[0], path / _SENNA_FILES[1])]
+    else:  # either name may have commas of its own
+        name = str(path)
+        commas = [comma.start() for comma in re.finditer(",", name)]
+        pairs = [(Path(name[:i]), Path(name[i + 1 :])) for i in commas]
+    found = [pair for pair in pairs if any(map(os.path.isfile, pair))]
+    return max(found, key=lambda pair: all(map(os.path.isfile, pair)), default=None)
+
+
+def _make_vectors(table: Table, path: Path) -> Vectors:
+    keys, data = table
     strings = StringStore()
     vectors = Vectors(strings=strings, data=data, name=uncompressed(path).stem)
     for row, key in enumerate(keys):
@@ -77,148 +133,3 @@ def _read_pipeline(folder: Path, source: str) -> Vectors:
             source,
         )
     return vectors
-
-
-def _read_text(path: Path, encoding: str) -> _Table:
-    lines = read_lines(path, encoding)
-    lines = ((n, s.replace("\t", " ").rstrip(" ")) for n, s in lines if s.strip())
-    head = list(islice(lines, 100))
-    header = _HEADER.fullmatch(head[0][1]) if head else None
-    if header:
-        del head[0]
-    width = (
-        int(header[2]) if header else mode([_count_numbers(s) for _, s in head] or [0])
-    )
-    if not (head and width):
-        raise InputError(
-            "found no vectors, expected a word and its numbers on each line, "
-            "separated by spaces; a binary word2vec file's name must end in .bin",
-            path,
-            head[0][0] if head else None,
-        )
-    rows = chain(head, lines)
-    keys: list[str] = []
-    data = bytearray()  # grows in place, where joining arrays would double the memory
-    while batch := list(islice(rows, BATCH_ROWS)):
-        numbers = []
-        for number, line in batch:
-            key, _, rest = line.partition(" ")
-            if not key or rest.count(" ") != width - 1 or not rest:
-                key, rest = _split_from_right(line, width, path, number)
-            keys.append(key)
-            numbers.append(rest)
-        data += _parse_numbers(numbers, [n for n, _ in batch], width, path).tobytes()
-    if header and len(keys) != int(header[1]):
-        raise InputError(
-            f"found {len(keys):,} vectors, but the header says {int(header[1]):,}; "
-            "copy the file again or, if it was cut on purpose, delete the header",
-            path,
-            1,
-        )
-    return keys, np.frombuffer(data, np.float32).reshape(-1, width)
-
-
-def _count_numbers(line: str) -> int:
-    return len(list(takewhile(_NUMBER.fullmatch, reversed(line.split()[1:]))))
-
-
-def _split_from_right(
-    line: str, width: int, path: Path, number: int
-) -> tuple[str, str]:
-    """Split a row whose key holds spaces, or refuse a ragged one."""
-    key, *values = line.rsplit(None, width)
-    *others, last_word = key.split() or [""]
-    # "Web 2.0" is a key; a last word as precise as the row's numbers is one too many.
-    precision = min(3, max(map(_decimals, values), default=0))
-    if len(values) < width or (others and _decimals(last_word) >= max(precision, 0)):
-        raise InputError(
-            f"found {_count_numbers(line)} numbers in {excerpt(line, 40)}, expected "
-            f"{width}; mend or delete the line",
-            path,
-            number,
-        )
-    return key.strip(" "), " ".join(values)
-
-
-def _decimals(word: str) -> int:
-    """The digits after the point, or -1 if this is not a number."""
-    match = _NUMBER.fullmatch(word)
-    return len(match[1] or "") if match else -1
-
-
-def _parse_numbers(
-    rows: list[str], lines: list[int], width: int, path: Path
-) -> NDArray[np.float32]:
-    try:
-        array = np.loadtxt(rows, dtype=np.float32, comments=None, ndmin=2)
-        if array.shape == (len(rows), width) and np.isfinite(array).all():
-            return array
-    except ValueError:
-        pass
-    for row, line in zip(rows, lines, strict=True):  # again, to find the faulty one
-        if len(rows) > 1:
-            _parse_numbers([row], [line], width, path)
-    words = rows[0].split()
-    fault = next((w for w in words if _decimals(w) < 0 or w.isalpha()), rows[0])
-    raise InputError(
-        f"found {excerpt(fault)}, expected {width} finite numbers such as -0.25; "
-        "mend or delete the line",
-        path,
-        lines[0],
-    )
-
-
-def _read_binary(path: Path, encoding: str) -> _Table:
-    with open_bytes(path) as stream:
-        header = _HEADER.fullmatch(stream.readline(64).decode("latin-1"))
-        count, width = map(int, header.groups()) if header else (0, 0)
-        if not (count and width):
-            raise InputError(
-                "found no word2vec header (the number of words, then the width); "
-                "from fastText use the .vec file, and give a text file another suffix",
-                path,
-                1,
-            )
-        blocks = iter(lambda: stream.read(BLOCK_BYTES), b"")
-        keys: list[str] = []
-        data = bytearray()
-        for key, vector in _split_entries(blocks, 4 * width):
-            try:
-                keys.append(key.decode(encoding))
-            except (UnicodeError, LookupError):
-                raise InputError(
-                    f"the word {excerpt(key)} is not {encoding} text; "
-                    "name the file's encoding with --encoding",
-                    path,
-                    len(keys) + 2,
-                ) from None
-            data += vector
-    if len(keys) != count:
-        raise InputError(
-            f"found {len(keys):,} vectors, but the header says {count:,}; "
-            "copy the file again, or give a text file another suffix than .bin",
-            path,
-            1,
-        )
-    table = np.frombuffer(data, "<f4").reshape(-1, width)
-    for row in np.flatnonzero(~np.isfinite(table).all(axis=1))[:1]:
-        raise InputError(
-            f"the vector of {excerpt(keys[row])} holds NaN or infinity, expected "
-            "finite numbers; train or export the vectors again",
-            path,
-            int(row) + 2,
-        )
-    return keys, table
-
-
-def _split_entries(blocks: Iterator[bytes], size: int) -> Iterator[tuple[bytes, bytes]]:
-    """Each entry is a key, a space, `size` bytes and, from some tools, a newline."""
-    buffer = b""
-    for block in blocks:
-        buffer += block
-        start = 0
-        while 0 <= (space := buffer.find(b" ", start)) < len(buffer) - size:
-            end = space + 1 + size
-            yield buffer[start:space].lstrip(b"\n"), buffer[space + 1 : end]
-            start = end
-        buffer = buffer[start:]

@@ -3,10 +3,12 @@ import gzip
 import numpy as np
 import pytest
 import spacy
+from hypothesis import given
+from hypothesis import strategies as st
 from spacy.vectors import Vectors
 
 from spacy_deepnl.files import InputError
-from spacy_deepnl.vectors.files import read_vectors
+from spacy_deepnl.vectors.files import is_vector_file, read_vectors, write_vectors
 
 ROWS = "Web 2.0 0.125 -1.000\nzoë 0.250 2.000\n7 1e1 3.000\nzoë 0.000 0.000\n"
 TABLE = {"Web 2.0": [0.125, -1], "zoë": [0.25, 2], "7": [10, 3]}
@@ -121,3 +123,119 @@ def test_sources_without_vectors(tmp_path):
     spacy.blank("xx").to_disk(tmp_path)
     with pytest.raises(InputError, match="has no vectors"):
         read_vectors(str(tmp_path))
+
+
+def test_numbers_are_read_as_python_reads_them(read):
+    numbers = ["+1", "-.5", "2.", "1E+2", "1e-50", "0." + "0" * 30 + "7", "9" * 30]
+    vectors = read("a " + " ".join(numbers))
+    assert vectors.data.tolist() == [np.array(numbers, "d").astype("f").tolist()]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.VEC", "a.Bin", "a.vec.gz", "a.bin.XZ"])
+def test_written_files_come_back_unchanged(tmp_path, name):
+    words = ["New York", "New_York", " ", "a\tb\r\n", "Web 2.000", "␠␢", "\xa0", "1.5"]
+    table = np.random.default_rng(0).normal(size=(len(words), 3)).astype("f")
+    assert is_vector_file(name)
+    write_vectors(tmp_path / name, words, table)
+    expected = dict(zip(words, table.tolist(), strict=True))
+    assert as_dict(read_vectors(str(tmp_path / name))) == expected
+
+
+@given(st.lists(st.text(min_size=1), min_size=1, unique=True))
+def test_any_key_survives(tmp_path_factory, words):
+    for name in ("keys.txt", "keys.bin"):
+        path = tmp_path_factory.getbasetemp() / name
+        write_vectors(path, words, np.ones((len(words), 1), "f"))
+        assert list(as_dict(read_vectors(str(path)))) == words
+
+
+def test_text_keeps_every_bit(tmp_path):
+    bits = np.random.default_rng(0).integers(0, 2**32, 200_000, "uint32")
+    tens = (10.0 ** np.arange(-45, 39)).astype("f")
+    edges = [tens, np.nextafter(tens, 0), np.nextafter(tens, np.inf)]
+    values = np.concatenate([*edges, bits.view("f")])
+    table = values[np.isfinite(values)][:190_000].reshape(-1, 100)
+    path = tmp_path / "a.txt"
+    write_vectors(path, [f"w{i}" for i in range(len(table))], table)
+    assert np.array_equal(read_vectors(str(path)).data, table)
+    by_numpy = np.loadtxt(path, "f", skiprows=1, usecols=range(1, 101))
+    assert np.array_equal(by_numpy, table)
+
+
+def test_what_other_tools_see(tmp_path):
+    table = {"New␠York": [0.5, -0.001953125], "é": [0, 12]}
+    for name in ("a.txt", "a.bin"):
+        write_vectors(tmp_path / name, ["New York", "é"], np.array([*table.values()]))
+    assert (tmp_path / "a.bin").read_bytes() == word2vec_binary(table)
+    assert (tmp_path / "a.txt").read_text("utf-8") == (
+        "2 2\nNew␠York 0.500000000 -0.00195312500\né 0.0 1.20000000e+01\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "row", "message"),
+    [
+        ("a.csv", ["a"], [1], "ends in .txt"),
+        ("a.txt", ["a", "b"], [1], "2 words and a table"),
+        ("a.txt", [""], [1], "none of them empty"),
+        ("a.bin", ["a"], [np.nan], "the vector of 'a'"),
+    ],
+)
+def test_a_refused_table_leaves_the_earlier_file(tmp_path, name, words, row, message):
+    (tmp_path / name).write_text("earlier")
+    with pytest.raises(InputError, match=message):
+        write_vectors(tmp_path / name, words, np.array([row], "f"))
+    assert (tmp_path / name).read_text() == "earlier"
+
+
+@pytest.fixture
+def senna(tmp_path):
+    files = {
+        "hash/words.lst": "0\r\n,\r\nNew York\r\n",
+        "embeddings/embeddings.txt": "0.5 -1\n 2\t3e-0 \n4 5\n\n",
+    }
+    for name, text in files.items():
+        (tmp_path / "a,b" / name).parent.mkdir(parents=True)
+        (tmp_path / "a,b" / name).write_text(text, newline="")
+    return tmp_path / "a,b", *(tmp_path / "a,b" / name for name in files)
+
+
+def test_word_list_and_matrix(senna):
+    folder, words, matrix = senna
+    expected = {"0": [0.5, -1], ",": [2, 3], "New York": [4, 5]}
+    assert as_dict(read_vectors(str(folder))) == expected
+    assert as_dict(read_vectors(f"{words},{matrix}")) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1 2\n3 4\n", "found 2 rows, but .*words.lst has 3 words"),
+        ("1 2\n3\n5 6\n", ":2: found 1 numbers, expected 2"),
+        ("1 2\n3 x\n5 6\n", ":2: found 'x'"),
+        ("a\nb\nc\n", ":1: .*word list first"),
+        ("", "word list first"),
+    ],
+)
+def test_faulty_matrices(senna, text, message):
+    folder, _, matrix = senna
+    matrix.write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_vectors(str(folder))
+
+
+def test_half_a_pair(senna):
+    with pytest.raises(InputError, match=r"^absent\.txt: no such file"):
+        read_vectors(f"{senna[1]},absent.txt")
+
+
+@pytest.mark.parametrize(
+    "text", ["0.5 -1.25\n1 2.5\n", "0.5\n0.25\n", "1 0 0\n0 1 0\n", "2 2\n.5 1\n1 2\n"]
+)
+def test_a_bare_matrix_is_refused(read, text):
+    with pytest.raises(InputError, match=r"only numbers.*WORDS,vectors\.txt"):
+        read(text)
+
+
+def test_keys_may_be_ids(read):
+    assert as_dict(read("7 0.5 1\n12 2 3\n")) == {"7": [0.5, 1], "12": [2, 3]}
