@@ -17,6 +17,7 @@ from spacy_deepnl.corpus.conllu import is_conllu, read_conllu
 from spacy_deepnl.corpus.docbin import read_docbin
 from spacy_deepnl.corpus.jsonl import is_jsonl, read_jsonl
 from spacy_deepnl.corpus.labels import TASK_ATTRS
+from spacy_deepnl.corpus.language import checking_language
 from spacy_deepnl.corpus.offsets import read_offsets
 from spacy_deepnl.corpus.report import GoldReport
 from spacy_deepnl.corpus.sentences import make_docs, read_blocks
@@ -49,6 +50,7 @@ def read_gold(
     text_column: str | int | None = None,
     label_column: str | int | None = None,
     report: GoldReport | None = None,
+    trained: bool = False,
 ) -> Iterator[Doc]:
     """Yield annotated Docs that share `nlp`'s vocabulary.
 
@@ -59,6 +61,7 @@ def read_gold(
     documents: Join the sentences of each document that the file marks.
     text_column, label_column: A number from 1 or, in records, a field's name.
     report: Receives the counts, and the spans that could not be used.
+    trained: As for `check_language`, which each file must pass.
     """
     if task is not None and task not in TASK_ATTRS:
         raise InputError(f"found the task {task!r}, expected pos, tag or ner")
@@ -70,6 +73,7 @@ def read_gold(
         text_column,
         label_column,
         report or GoldReport(),
+        trained,
     )
     return reader.read(source)
 
@@ -83,6 +87,7 @@ class _GoldReader:
     text_column: str | int | None
     label_column: str | int | None
     report: GoldReport
+    trained: bool
 
     def read(self, source: Any) -> Iterator[Doc]:
         items = enumerate(iter_items(source), 1)
@@ -138,7 +143,7 @@ class _GoldReader:
         """Add a file's Docs to the report, and refuse a file that teaches nothing."""
         attrs: list[Any] = [v for k, v in TASK_ATTRS.items() if self.task in (k, None)]
         n_tokens = n_labelled = 0
-        for doc in docs:
+        for doc in checking_language(self.nlp, docs, path, trained=self.trained):
             labels = doc.to_array(attrs)
             labelled = int(
                 np.count_nonzero(labels if self.task else labels.any(axis=1))

@@ -9,6 +9,7 @@ from typing import Any
 
 from spacy.language import Language
 
+from spacy_deepnl.corpus.language import checking_language
 from spacy_deepnl.corpus.records import Record, read_records
 from spacy_deepnl.corpus.sources import format_suffix
 from spacy_deepnl.files import InputError, StrPath, atomic_file
@@ -45,6 +46,7 @@ def annotate(
         _check_files(source)
     nlp = set_threads(load_pipeline(pipeline), threads)
     records = read_records(source, text_column=text_column, encoding=encoding)
+    records = checking_language(nlp, records, _first_file(source), trained=True)
     if output is None or format is None:
         return map_docs(nlp, records, RecordMaker())
     _write(nlp, records, output, format)
@@ -58,6 +60,12 @@ def _check_files(items: list[Any] | tuple[Any, ...]) -> None:
             os.fspath(item) == "-" or os.path.exists(item)
         ):
             raise InputError("no such file; check the path", item)
+
+
+def _first_file(source: Any) -> StrPath | None:
+    if isinstance(source, list | tuple) and source:
+        return source[0] if isinstance(source[0], os.PathLike) else None
+    return source if isinstance(source, str | os.PathLike) else None
 
 
 def _choose_format(output: StrPath, format: str | None) -> str:

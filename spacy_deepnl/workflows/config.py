@@ -87,6 +87,7 @@ def make_config(
         placement = place_new(spec, start, name, default_name, replace)
 
     config["nlp"]["lang"] = start.lang
+    config["nlp"]["tokenizer"] = start.config.interpolate()["nlp"]["tokenizer"]
     if vectors is not None:
         config = _add_vectors(config, vectors, base, start, encoding)
     if gazetteers:

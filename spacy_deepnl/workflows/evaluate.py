@@ -50,7 +50,7 @@ def evaluate(
     renames = parse_label_map(labels)
     nlp = set_threads(load_pipeline(pipeline), threads)
     columns = {"text_column": text_column, "label_column": label_column}
-    gold = Gold(test, nlp, task=task, encoding=encoding, **columns)
+    gold = Gold(test, nlp, task=task, encoding=encoding, trained=True, **columns)
     tasks = [spec for spec in tasks if _is_annotated(gold.documents, spec)]
     if renames:
         check_label_map(renames, gold.documents, tasks)

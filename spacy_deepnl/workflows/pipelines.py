@@ -6,7 +6,9 @@ from pathlib import Path
 
 import spacy
 from spacy.language import Language
+from spacy.util import find_matching_language
 
+from spacy_deepnl.corpus.chinese import CHINESE_TOKENIZER
 from spacy_deepnl.files import InputError, StrPath
 from spacy_deepnl.pipeline.component import Component
 
@@ -45,8 +47,11 @@ def set_threads(nlp: Language, threads: int | None) -> Language:
 
 
 def blank_pipeline(lang: str) -> Language:
+    """spaCy's blank pipeline, except that Chinese is split into words."""
+    tokenizer = {"@tokenizers": CHINESE_TOKENIZER}
+    config = {"nlp": {"tokenizer": tokenizer}} if _language_code(lang) == "zh" else {}
     try:
-        return spacy.blank(lang)
+        return spacy.blank(lang, config=config)
     except (ImportError, AttributeError) as error:
         raise InputError(
             f"cannot load the language {lang!r}; give --lang a code that spaCy knows, "
@@ -59,9 +64,14 @@ def starting_pipeline(base: Pipeline | None, lang: str | None) -> Language:
     if base is None:
         return blank_pipeline(lang or "en")
     nlp = load_pipeline(base)
-    if lang not in (None, nlp.lang):
+    if lang is not None and _language_code(lang) != _language_code(nlp.lang):
         raise InputError(
             f"--lang is {lang!r}, but the base pipeline's language is {nlp.lang!r}; "
             "leave --lang out"
         )
     return nlp
+
+
+def _language_code(lang: str) -> str:
+    """The code that an alias, such as "zho", stands for."""
+    return find_matching_language(lang) or lang
