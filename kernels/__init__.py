@@ -31,7 +31,9 @@ Words = _build.Words
 add_mean_of_others = _build.add_mean_of_others
 decode_entities = _build.decode_entities
 decode_tags = _build.decode_tags
+format_rows = _build.format_rows
 padded_table = _build.padded_table
+parse_rows = _build.parse_rows
 train_ranking = _build.train_ranking
 train_word2vec = _build.train_word2vec
 
