@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .workflows.demo import demo
     from .workflows.evaluate import evaluate
     from .workflows.train import train
+    from .workflows.vectors import train_vectors
 
 _HOMES = {
     "DocFeature": "models.features",
@@ -33,6 +34,7 @@ _HOMES = {
     "load": "starter",
     "make_config": "workflows.config",
     "train": "workflows.train",
+    "train_vectors": "workflows.vectors",
 }
 
 __all__ = [
@@ -46,6 +48,7 @@ __all__ = [
     "load",
     "make_config",
     "train",
+    "train_vectors",
 ]
 
 

@@ -12,6 +12,7 @@ from spacy_deepnl.cli.convert import convert
 from spacy_deepnl.cli.demo import demo
 from spacy_deepnl.cli.evaluate import evaluate
 from spacy_deepnl.cli.train import train
+from spacy_deepnl.cli.vectors import vectors
 from spacy_deepnl.files import InputError
 
 # What a shell reports for a program that these signals end.
@@ -56,9 +57,9 @@ def _stop(message: str, status: int) -> NoReturn:
 @click.group(
     "deepnl",
     cls=_Program,
-    commands=[annotate, config, convert, demo, evaluate, train],
+    commands=[annotate, config, convert, demo, evaluate, train, vectors],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="spacy-deepnl")
 def main() -> None:
-    """Fast taggers and entity recognisers for spaCy. Start with `deepnl demo`."""
+    """Fast taggers, entities and word vectors for spaCy. Try `deepnl demo`."""

@@ -49,7 +49,11 @@ def count_contexts(
 
 
 def _pair_keys(
-    ids: NDArray[np.int32], rows: NDArray[np.int32], contexts: int, window: int, size: int
+    ids: NDArray[np.int32],
+    rows: NDArray[np.int32],
+    contexts: int,
+    window: int,
+    size: int,
 ) -> NDArray[np.int64]:
     """Flat indices for the pairs whose first word is among the first `size`."""
     words, records = rows[ids].astype("int64"), np.cumsum(ids == 0, dtype="int32")

@@ -43,7 +43,9 @@ from spacy_deepnl.files import (
 SNIFFED_LINES = 100
 
 # Where to cut a long text, best first: where no tokenizer looks across.
-_CUTS = [re.compile(rf"(?s).*{end}") for end in (r"\w\w\s(?=\w\w)", r"\s", "[。\uff01]")]
+_CUTS = [
+    re.compile(rf"(?s).*{end}") for end in (r"\w\w\s(?=\w\w)", r"\s", "[。\uff01]")
+]
 
 
 class Passage(NamedTuple):

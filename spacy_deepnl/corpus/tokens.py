@@ -8,8 +8,8 @@ import numpy as np
 from spacy.language import Language
 
 from spacy_deepnl.corpus.arrays import DiskArray
-from spacy_deepnl.corpus.language import check_language
 from spacy_deepnl.corpus.encoder import END, Encoder, Ids
+from spacy_deepnl.corpus.language import check_language
 from spacy_deepnl.corpus.passages import Passage
 from spacy_deepnl.corpus.sources import IN_MEMORY
 from spacy_deepnl.files import InputError, StrPath

@@ -1,0 +1,57 @@
+"""`deepnl vectors`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from spacy_deepnl.cli import options
+
+
+def _number(name: str, kind: type, help: str) -> Any:
+    return click.option(name, type=kind, metavar="N", help=help)
+
+
+@click.command()
+@click.argument("files", metavar="CORPUS...", nargs=-1, required=True)
+@click.option(
+    "-o",
+    "--output",
+    metavar="OUT",
+    required=True,
+    help="A word2vec file (.txt, .vec, .bin), or else a pipeline's folder.",
+)
+@click.option(
+    "--method",
+    type=click.Choice(["skipgram", "cbow", "ranking", "hpca"]),
+    help="[default: skipgram]",
+)
+@click.option("--vectors", metavar="START", help="Continue from a file or a pipeline.")
+@_number("--dim", int, "The width of a vector. [default: 100]")
+@_number("--window", int, "Words on each side. [default: 5; 2 for ranking and hpca]")
+@_number("--negative", int, "Noise words for skipgram and cbow. [default: 5]")
+@_number("--sample", float, "Thin out words above this frequency. [default: 0.001]")
+@_number("--min-count", int, "Rarer words get no vector. [default: 5]")
+@_number("--epochs", int, "[default: 5, or up to 30 for a small corpus]")
+@_number("--learn-rate", float, "[default: the method's own]")
+@click.option("--keep-case", is_flag=True, help="Give Apple and apple a vector each.")
+@click.option("--pretokenized", is_flag=True, help="Split text only at white space.")
+@options.lang
+@click.option(
+    "--base", metavar="PIPELINE", help="Use its tokenizer, and add to a copy."
+)
+@options.encoding
+@options.text_column
+@options.seed
+@_number("--threads", int, "One thread gives repeatable vectors. [default: all cores]")
+def vectors(files: tuple[str, ...], output: str, **settings: Any) -> None:
+    """Train word vectors.
+
+    CORPUS is text, one a line, or CSV, TSV, JSON Lines, CoNLL-U or .spacy: files,
+    folders, or - for standard input.
+    """
+    from spacy_deepnl.workflows.vectors import train_vectors
+
+    given = {name: value for name, value in settings.items() if value is not None}
+    train_vectors([Path(file) for file in files], output, **given)
+    click.echo(f"Saved to {output}", err=True)

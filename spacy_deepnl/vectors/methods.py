@@ -1,0 +1,71 @@
+"""From a corpus to a table of word vectors, by any of the methods."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+
+import numpy as np
+
+from spacy_deepnl.corpus.tokens import TokenCorpus
+from spacy_deepnl.files import InputError
+from spacy_deepnl.vectors.epochs import Report
+from spacy_deepnl.vectors.keyed import KeyedTable
+from spacy_deepnl.vectors.settings import Settings
+from spacy_deepnl.vectors.terms import choose_terms
+from spacy_deepnl.vectors.training import Trained, Training
+
+DIM = 100
+
+# By name, so that only the one in use is imported: SciPy is slow to load.
+METHODS = {
+    "skipgram": "word2vec:train_skipgram",
+    "cbow": "word2vec:train_cbow",
+    "ranking": "ranking:train_ranked",
+    "hpca": "hpca:train_hpca",
+}
+
+
+def check_method(method: str, settings: Settings, start: KeyedTable | None) -> None:
+    """Refuse a request that cannot work, before the corpus is read."""
+    if method not in METHODS:
+        raise InputError(f"found the method {method!r}, expected {', '.join(METHODS)}")
+    if start is None:
+        return
+    if method == "hpca":
+        raise InputError(
+            "hpca counts from nothing, and cannot continue from --vectors; "
+            "leave that out, or choose another --method"
+        )
+    if settings.dim not in (None, start.data.shape[1]):
+        raise InputError(
+            f"--dim is {settings.dim}, but the starting vectors have "
+            f"{start.data.shape[1]} dimensions; leave --dim out"
+        )
+
+
+def learn_vectors(
+    corpus: TokenCorpus,
+    method: str,
+    settings: Settings,
+    start: KeyedTable | None = None,
+    report: Report = lambda done, total, loss=None: None,
+) -> tuple[KeyedTable, list[float]]:
+    """The vectors, and each epoch's mean loss.
+
+    All rows of `start` keep their places, and new words follow, the frequent first.
+    """
+    start = start or KeyedTable([], np.zeros((0, settings.dim or DIM), "float32"))
+    terms = choose_terms(corpus, settings.min_count, settings.keep_case, start.rows)
+    train: Callable[[Training], Trained] = resolve_name(
+        f"{__package__}.{METHODS[method]}"
+    )
+    trained = train(
+        Training(corpus, terms, settings, start.data[terms.start_rows], report)
+    )
+    if not np.isfinite(trained.table).all():
+        raise InputError("the training diverged; lower --learn-rate")
+    known = len(terms.start_rows)
+    data = np.concatenate([start.data, trained.table[known:]])
+    data[terms.start_rows] = trained.table[:known]
+    return KeyedTable(
+        start.words + terms.words[known:], data, start.others
+    ), trained.losses

@@ -1,0 +1,58 @@
+"""The settings that the methods of training vectors share."""
+
+import math
+import os
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from spacy_deepnl.files import InputError
+
+# Far above real use, and below what would exhaust memory or overflow a kernel.
+_RANGES = {
+    "dim": (Integral, 1, 4096),
+    "window": (Integral, 1, 1000),
+    "negative": (Integral, 1, 1000),
+    "sample": (Real, 0, 1),
+    "min_count": (Integral, 1, math.inf),
+    "epochs": (Integral, 1, 100_000),
+    "learn_rate": (Real, 1e-9, 1),
+    "seed": (Integral, 0, 2**32 - 1),
+    "threads": (Integral, 1, 1024),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """None stands for the method's own default."""
+
+    dim: int | None = None
+    window: int | None = None
+    negative: int = 5
+    sample: float = 1e-3
+    min_count: int = 5
+    epochs: int | None = None
+    learn_rate: float | None = None
+    keep_case: bool = False
+    seed: int = 0
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, (kind, low, high) in _RANGES.items():
+            value = getattr(self, name)
+            if value is None and getattr(Settings, name) is None:
+                continue
+            if not (isinstance(value, kind) and low <= value <= high):
+                whole = "whole " if kind is Integral else ""
+                limit = f"to {high:,}" if high < math.inf else "up"
+                raise InputError(
+                    f"found --{name.replace('_', '-')} {value!r}, "
+                    f"expected a {whole}number from {low} {limit}"
+                )
+
+    @property
+    def thread_count(self) -> int:
+        return self.threads or min(os.cpu_count() or 1, 16)
+
+    def epochs_for(self, tokens: int) -> int:
+        """A small corpus needs more passes, and has the time for them."""
+        return self.epochs or min(max(5, 30_000_000 // tokens), 30)

@@ -1,0 +1,39 @@
+"""Skip-gram and CBOW with negative sampling (Mikolov et al., 2013)."""
+
+from spacy_deepnl.corpus.encoder import Ids
+from spacy_deepnl.kernels import padded_table, train_word2vec
+from spacy_deepnl.vectors.epochs import Job
+from spacy_deepnl.vectors.training import Trained, Training
+
+WINDOW = 5
+LAST_RATE = 0.004  # as a share of the first
+USUAL_LENGTH = 3.0  # of a trained vector
+
+
+def train_skipgram(training: Training) -> Trained:
+    return _train(training, cbow=False, default_rate=0.025)
+
+
+def train_cbow(training: Training) -> Trained:
+    return _train(training, cbow=True, default_rate=0.05)
+
+
+def _train(training: Training, *, cbow: bool, default_rate: float) -> Trained:
+    settings, dim = training.settings, training.dim
+    window, first_rate = settings.window or WINDOW, settings.learn_rate or default_rate
+    inputs, outputs = (
+        training.new_table(1 / dim),
+        padded_table(len(training.terms), dim),
+    )
+    scale = training.resume(inputs, USUAL_LENGTH)
+    sampler = training.terms.sampler(settings.sample)
+
+    def step(ids: Ids, job: Job) -> tuple[float, int]:
+        pairs = sampler.pairs(ids, window, settings.negative, job.seed)
+        rate = first_rate * max(1 - job.progress, LAST_RATE)
+        frozen = training.frozen_rows(job.progress)
+        return train_word2vec(inputs, outputs, pairs, rate, cbow, frozen)
+
+    losses = training.run(step, cost=3 * dim * (window + 1) * (settings.negative + 1))
+    inputs /= scale
+    return Trained(inputs[:, :dim], losses)
