@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .files import InputError
     from .models.features import DocFeature, TextFeature
     from .starter import load
+    from .vectors.table import WordVectors
     from .workflows.annotate import annotate
     from .workflows.config import make_config
     from .workflows.convert import convert
@@ -26,6 +27,7 @@ _HOMES = {
     "DocFeature": "models.features",
     "InputError": "files",
     "TextFeature": "models.features",
+    "WordVectors": "vectors.table",
     "annotate": "workflows.annotate",
     "convert": "workflows.convert",
     "demo": "workflows.demo",
@@ -39,6 +41,7 @@ __all__ = [
     "DocFeature",
     "InputError",
     "TextFeature",
+    "WordVectors",
     "annotate",
     "convert",
     "demo",

@@ -1,22 +1,23 @@
 """`deepnl evaluate`"""
 
-import json
 from typing import Any
 
 import click
 
 from spacy_deepnl.cli import options
-from spacy_deepnl.cli.tables import print_scores
+from spacy_deepnl.cli.tables import deliver, json_output, print_scores
+
+_TASK = click.Choice([*options.TASK.choices, "similarity", "analogy"])
 
 
 @click.command()
-@click.argument("pipeline")
+@click.argument("pipeline", metavar="PIPELINE|VECTORS")
 @click.argument("files", metavar="TEST...", nargs=-1, required=True)
-@click.option("--json", "as_json", is_flag=True, help="Print the rows as JSON.")
+@json_output
 @click.option(
     "--raw-text", is_flag=True, help="Use the tokenizer, not the gold tokens."
 )
-@click.option("--task", type=options.TASK, help="Score only this task.")
+@click.option("--task", type=_TASK, help="Score only this task.")
 @options.labels
 @options.gold_file
 @options.threads
@@ -24,11 +25,10 @@ from spacy_deepnl.cli.tables import print_scores
 def evaluate(
     pipeline: str, files: tuple[str, ...], as_json: bool, **settings: Any
 ) -> None:
-    """Score a pipeline on gold data, label by label."""
+    """Score a pipeline on gold data, label by label, or its vectors on word tests.
+
+    A word test has two words and a score on each line, or four words of an analogy.
+    """
     from spacy_deepnl.workflows.evaluate import evaluate
 
-    scores = evaluate(pipeline, files, **settings)
-    if as_json:
-        click.echo(json.dumps(scores, indent=2))
-    else:
-        print_scores(scores)
+    deliver(evaluate(pipeline, files, **settings), print_scores, as_json)

@@ -7,10 +7,12 @@ from typing import Any, NoReturn
 import click
 
 from spacy_deepnl.cli.annotate import annotate
+from spacy_deepnl.cli.clusters import clusters
 from spacy_deepnl.cli.config import config
 from spacy_deepnl.cli.convert import convert
 from spacy_deepnl.cli.demo import demo
 from spacy_deepnl.cli.evaluate import evaluate
+from spacy_deepnl.cli.neighbours import neighbours
 from spacy_deepnl.cli.train import train
 from spacy_deepnl.files import InputError
 
@@ -56,7 +58,7 @@ def _stop(message: str, status: int) -> NoReturn:
 @click.group(
     "deepnl",
     cls=_Program,
-    commands=[annotate, config, convert, demo, evaluate, train],
+    commands=[annotate, clusters, config, convert, demo, evaluate, neighbours, train],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="spacy-deepnl")

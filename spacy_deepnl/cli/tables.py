@@ -1,11 +1,20 @@
 """Tables for the terminal."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import json
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
 import click
 
+from spacy_deepnl.cli.options import F
+
+Row = Mapping[str, Any]
+Rows = Sequence[Row]
+
+_WORDS_SHOWN = 8
 _TITLES = {"pos": "Universal POS", "tag": "Tags", "ner": "Entities"}
 _METRICS = {"accuracy": "accuracy", "f1": "F1"}
 
@@ -21,9 +30,12 @@ def print_table(
     click.echo("\n".join(line.rstrip() for line in text.strip("\n").splitlines()))
 
 
-def print_scores(scores: Iterable[Mapping[str, Any]]) -> None:
+def print_scores(scores: Iterable[Row]) -> None:
     """Each task's labels, and under them its total, where the eye comes to rest."""
     for task, group in groupby(scores, lambda row: row["task"]):
+        if task not in _TITLES:
+            _print_word_scores(task, list(group))
+            continue
         total, *labels = group
         rows = [
             [
@@ -36,3 +48,86 @@ def print_scores(scores: Iterable[Mapping[str, Any]]) -> None:
         print_table([_TITLES[task], "Precision", "Recall", "F1", "Gold"], rows, "lrrrr")
         summary = f"{_TITLES[task]} {_METRICS[total['metric']]}: {total['score']:.2%}"
         click.secho(f"\n{summary}\n", bold=True)
+
+
+def _print_word_scores(task: str, scores: Rows) -> None:
+    """A line for each similarity file; a table for each analogy file."""
+
+    def cells(name: str, row: Row, score_format: str) -> list[str]:
+        score = "-" if row["score"] is None else format(row["score"], score_format)
+        covered = f"{row['covered']:,} of {row['support']:,}"
+        return [name, score, covered, f"{row['coverage']:.1%}"]
+
+    if task == "similarity":
+        rows = [cells(os.path.basename(row["file"]), row, ".3f") for row in scores]
+        print_table(["Similarity", "Spearman", "Pairs", "Coverage"], rows, "lrrr")
+        click.echo()
+        return
+    for file, (total, *sections) in groupby(scores, lambda row: row["file"]):
+        rows = [
+            cells(row["label"] or "(all)", row, ".2%") for row in [*sections, total]
+        ]
+        header = [os.path.basename(file), "Accuracy", "Questions", "Coverage"]
+        print_table(header, rows, "lrrr")
+        click.echo()
+
+
+def print_neighbours(neighbours: Rows) -> None:
+    for query, group in groupby(neighbours, lambda row: row["query"]):
+        rows = [[_shown(row["word"]), f"{row['similarity']:.3f}"] for row in group]
+        print_table([_shown(query), "Similarity"], rows, "lr")
+        click.echo()
+
+
+def print_clusters(words: Rows) -> None:
+    clusters = defaultdict(list)
+    for row in words:
+        clusters[row["cluster"]].append(row["word"])
+    rows = [
+        [str(number), f"{len(names):,}", " ".join(map(_shown, names[:_WORDS_SHOWN]))]
+        for number, names in clusters.items()
+    ]
+    print_table(["Cluster", "Size", "First words"], rows, "rrl")
+
+
+def _shown(word: str) -> str:
+    """Vectors have keys such as a line break, which a terminal would act on."""
+    return word if word.isprintable() and word.strip() else repr(word)
+
+
+def _check_output(ctx: click.Context, _: click.Parameter, path: str | None) -> Any:
+    if path is not None:
+        from spacy_deepnl.render.rows import check_table_name
+
+        check_table_name(path)
+    return path
+
+
+json_output = click.option(
+    "--json", "as_json", is_flag=True, help="Print the rows as JSON."
+)
+
+
+def table_output(command: F) -> F:
+    """The options that `deliver` serves."""
+    return click.option(
+        "-o",
+        "--output",
+        metavar="FILE",
+        callback=_check_output,
+        help="Save the rows as .csv, .tsv or .jsonl.",
+    )(json_output(command))
+
+
+def deliver(
+    rows: Rows, show: Callable[[Rows], None], as_json: bool, output: str | None = None
+) -> None:
+    """Save the rows if asked to, and print them as JSON or else with `show`."""
+    if output is not None:
+        from spacy_deepnl.render.rows import write_rows
+
+        write_rows(output, rows)
+    if as_json:
+        click.echo(json.dumps(rows, indent=2))
+    else:
+        show(rows)

@@ -1,10 +1,14 @@
 """The values of users' fields, as JSON and as text."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from spacy_deepnl.corpus.records import Record, is_missing
+
+# What a spreadsheet would run as a formula: not a number, though it starts like one.
+_FORMULA = re.compile(r"(?![-+]?\d*\.?\d+(?:[eE][-+]?\d+)?\Z)(?:[\t\r]|\s*[-+=@])")
 
 
 def _plain(value: Any) -> Any:
@@ -27,6 +31,11 @@ def to_text(value: Any) -> str:
     if is_missing(value):
         return ""
     return to_json(value) if isinstance(value, list | tuple | dict) else str(value)
+
+
+def to_cell(value: Any) -> str:
+    text = to_text(value)
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def other_fields(record: Record) -> dict[str, str]:

@@ -6,12 +6,11 @@ Each is a context manager over a binary stream that gives a function to write on
 import codecs
 import csv
 import json
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import IO
 
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
@@ -20,12 +19,9 @@ from spacy_deepnl.corpus.records import Record
 from spacy_deepnl.render.conllu import render_conllu
 from spacy_deepnl.render.html import Page
 from spacy_deepnl.render.records import RecordMaker
-from spacy_deepnl.render.values import to_json, to_text, with_nulls
+from spacy_deepnl.render.values import to_cell, to_json, with_nulls
 
 Write = Callable[[Doc, Record], object]
-
-# What a spreadsheet would run as a formula: not a number, though it starts like one.
-_FORMULA = re.compile(r"(?![-+]?\d*\.?\d+(?:[eE][-+]?\d+)?\Z)(?:[\t\r]|\s*[-+=@])")
 
 
 def _utf8(stream: IO[bytes]) -> codecs.StreamWriter:
@@ -61,7 +57,9 @@ def _csv(stream: IO[bytes], nlp: Language) -> Iterator[Write]:
     with TemporaryFile("w+", encoding="ascii") as rows:
 
         def write(doc: Doc, record: Record) -> None:
-            row = {_cell(key): _cell(value) for key, value in make(doc, record).items()}
+            row = {
+                to_cell(key): to_cell(value) for key, value in make(doc, record).items()
+            }
             header.update(dict.fromkeys(row))
             print(json.dumps(row), file=rows)
 
@@ -72,11 +70,6 @@ def _csv(stream: IO[bytes], nlp: Language) -> Iterator[Write]:
             table.writeheader()
             rows.seek(0)
             table.writerows(map(json.loads, rows))
-
-
-def _cell(value: Any) -> str:
-    text = to_text(value)
-    return f"'{text}" if _FORMULA.match(text) else text
 
 
 @contextmanager

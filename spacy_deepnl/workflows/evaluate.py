@@ -1,6 +1,7 @@
-"""`deepnl evaluate`: score a pipeline on whatever it and the gold data both have."""
+"""`deepnl evaluate`: score a pipeline on whatever it and the test data both have."""
 
 import logging
+import os
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
@@ -8,10 +9,16 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
+from spacy.vectors import Vectors
 
 from spacy_deepnl.corpus.examples import make_example
 from spacy_deepnl.corpus.labels import TASK_ATTRS
+from spacy_deepnl.corpus.sources import iter_items
+from spacy_deepnl.corpus.word_tests import WORD_TASKS, WordTest, take_word_tests
 from spacy_deepnl.files import InputError
+from spacy_deepnl.vectors.evaluation import score_word_test
+from spacy_deepnl.vectors.files import names_vector_files
+from spacy_deepnl.vectors.table import WordVectors
 from spacy_deepnl.workflows.gold import Gold
 from spacy_deepnl.workflows.labels import (
     LabelMap,
@@ -27,7 +34,7 @@ logger = logging.getLogger(__name__)
 
 
 def evaluate(
-    pipeline: Pipeline,
+    pipeline: Pipeline | Vectors | WordVectors,
     test: Any,
     *,
     task: str | None = None,
@@ -40,17 +47,71 @@ def evaluate(
 ) -> list[Row]:
     """A row for each task's total, whose label is None, and for each of its labels.
 
-    test: Paths, a DataFrame, or an iterable of Docs, Examples or records.
-    task: Score only this one of "pos", "tag" and "ner".
+    pipeline: For similarities and analogies, vectors alone will do.
+    test: Paths, a DataFrame, or an iterable of Docs, Examples or records, or of tuples
+        of two words and a score or of four words.
+    task: Score only this one of "pos", "tag", "ner", "similarity" and "analogy".
     raw_text: Use the pipeline's tokenizer in place of the gold tokens.
     labels: Renames the gold labels to the pipeline's, as in "PER=PERSON,MISC=O".
     threads: Changes that setting of the pipeline's `deepnl_*` components.
     """
-    tasks = list(TASKS.values()) if task is None else [get_task(task)]
-    renames = parse_label_map(labels)
-    nlp = set_threads(load_pipeline(pipeline), threads)
-    columns = {"text_column": text_column, "label_column": label_column}
-    gold = Gold(test, nlp, task=task, encoding=encoding, trained=True, **columns)
+    items = list(iter_items(test))
+    tests: list[WordTest] = []
+    is_for_gold = task is not None and task not in WORD_TASKS
+    only_vectors = _is_only_vectors(pipeline)
+    if is_for_gold and only_vectors:
+        raise InputError(
+            f"found vectors alone, which cannot do the task {task!r}; name a pipeline"
+        )
+    if not is_for_gold:
+        tests, items = take_word_tests(
+            items,
+            task=task,
+            may_be_gold=task is None and not only_vectors,
+            encoding=encoding,
+            score_column=label_column,
+        )
+    rows = []
+    if tests:
+        vectors = _load_vectors(pipeline, encoding)
+        for word_test in tests:
+            rows += score_word_test(vectors, word_test)
+    if items or not tests:
+        assert not isinstance(pipeline, Vectors | WordVectors)
+        tasks = list(TASKS.values()) if task is None else [get_task(task)]
+        renames = parse_label_map(labels)
+        nlp = set_threads(load_pipeline(pipeline), threads)
+        columns = {"text_column": text_column, "label_column": label_column}
+        gold = Gold(items, nlp, task=task, encoding=encoding, trained=True, **columns)
+        rows += _score_gold(nlp, gold, tasks, renames, raw_text)
+    return rows
+
+
+def _is_only_vectors(source: object) -> bool:
+    if isinstance(source, str | os.PathLike):
+        return names_vector_files(source)
+    return isinstance(source, Vectors | WordVectors)
+
+
+def _load_vectors(source: Any, encoding: str) -> WordVectors:
+    if isinstance(source, WordVectors):
+        return source
+    try:
+        return WordVectors(source)
+    except InputError:
+        # A spreadsheet's test file says nothing of the vectors, so this comes second.
+        if encoding == "utf-8":
+            raise
+        return WordVectors(source, encoding=encoding)
+
+
+def _score_gold(
+    nlp: Language,
+    gold: Gold,
+    tasks: list[Task],
+    renames: dict[str, str],
+    raw_text: bool,
+) -> list[Row]:
     tasks = [spec for spec in tasks if _is_annotated(gold.documents, spec)]
     if renames:
         check_label_map(renames, gold.documents, tasks)

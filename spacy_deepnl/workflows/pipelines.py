@@ -64,7 +64,7 @@ def starting_pipeline(base: Pipeline | None, lang: str | None) -> Language:
     if base is None:
         return blank_pipeline(lang or "en")
     nlp = load_pipeline(base)
-    if lang is not None and _language_code(lang) != _language_code(nlp.lang):
+    if lang is not None and nlp.lang not in (lang, _language_code(lang)):
         raise InputError(
             f"--lang is {lang!r}, but the base pipeline's language is {nlp.lang!r}; "
             "leave --lang out"
