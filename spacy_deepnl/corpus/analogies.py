@@ -1,10 +1,14 @@
 """Analogy files: four words a line, under lines such as ": capitals"."""
 
+import re
+from itertools import dropwhile
 from typing import NamedTuple
 
 from spacy_deepnl.corpus.cells import Cells, Rows, mostly
 from spacy_deepnl.corpus.similarities import is_number
 from spacy_deepnl.files import InputError, StrPath, excerpt
+
+_HEADER = re.compile(r"(?i)a b c d|(\w+ ?)1 \1[2] \1[3] \1[4]")
 
 
 class Analogy(NamedTuple):
@@ -25,11 +29,8 @@ def has_analogies(rows: Rows, *, may_be_gold: bool) -> bool:
 
 
 def read_analogies(rows: Rows, path: StrPath) -> list[Analogy]:
-    first = next((i for i, (_, cells) in enumerate(rows) if _is_section(cells)), 0)
-    if not mostly(is_question(cells) for _, cells in rows[:first]) or first == 1:
-        rows = rows[first:]  # what stands above is a title or a header
     analogies, section = [], None
-    for number, cells in rows:
+    for number, cells in _without_title(rows):
         if _is_section(cells):
             section = " ".join(filter(None, cells))[1:].strip() or None
         elif is_question(cells):
@@ -48,3 +49,15 @@ def read_analogies(rows: Rows, path: StrPath) -> list[Analogy]:
 
 def _is_section(cells: Cells) -> bool:
     return cells[0].startswith(":")
+
+
+def _without_title(rows: Rows) -> Rows:
+    first = next((i for i, (_, cells) in enumerate(rows) if _is_section(cells)), 0)
+    if first == 1 or not mostly(is_question(cells) for _, cells in rows[:first]):
+        rows = rows[first:]
+    return list(dropwhile(lambda row: _is_title(row[1]), rows))
+
+
+def _is_title(cells: Cells) -> bool:
+    is_header = _HEADER.fullmatch(" ".join(cells))
+    return not _is_section(cells) and (len(cells) < 3 or bool(is_header))

@@ -1,6 +1,7 @@
 """The cells of a small table whose separator is not known from its name."""
 
 import csv
+from collections import Counter
 from collections.abc import Callable, Iterable
 
 Cells = list[str]
@@ -13,12 +14,18 @@ SAMPLE_LINES = 200
 def split_rows(
     lines: Iterable[tuple[int, str]], fits: Callable[[Cells], object]
 ) -> Rows:
-    """Split at the separator that makes the most rows fit; drop blanks and comments."""
+    """Split at the separator that makes the most rows fit in the same way.
+
+    Blank lines and comments are dropped.
+    """
     filled = [(number, line) for number, line in lines if line.strip()]
     sample = [line for _, line in filled if line.lstrip()[0] != "#"][:SAMPLE_LINES]
-    separator = max(
-        SEPARATORS, key=lambda s: sum(bool(fits(_split(line, s))) for line in sample)
-    )
+
+    def count_alike(separator: str) -> int:
+        shapes = filter(None, (fits(_split(line, separator)) for line in sample))
+        return max(Counter(shapes).values(), default=0)
+
+    separator = max(SEPARATORS, key=count_alike)
     rows = ((number, _split(line, separator)) for number, line in filled)
     return [(n, cells) for n, cells in rows if cells and not cells[0].startswith("#")]
 

@@ -14,7 +14,7 @@ is_number = re.compile(
 
 _WORD_HEADING = re.compile(r"(?i)(word|term|w)[ _]?[12ab]")
 _SCORE_HEADING = re.compile(r"(?i)score|sim|human|mean")
-_NO_HEADING = re.compile(r"(?i)|n/?a|nan|null|none|[^a-z]?[0-9].*|\W+")
+_HEADING = re.compile(r"(?i)(?!(n/?a|nan|null|none|inf|infinity)$|.*\d[.,]\d)[^\W\d].*")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 _POS_SUFFIX = re.compile(r".+-[nvj]")  # as in MEN's "sun-n"
 
@@ -88,12 +88,17 @@ def _is_word_heading(cell: str) -> bool:
 
 def _is_data(cells: Cells, layout: _Layout) -> bool:
     """Whether a line above the first good row is a row too, perhaps a faulty one."""
-    if len(cells) <= layout.score or any(map(_is_word_heading, cells)):
+    # pandas numbers the columns that have no names.
+    if any(map(_is_word_heading, cells)) or all(map(is_number, filter(None, cells))):
         return False
-    if all(map(is_number, filter(None, cells))):  # pandas' default headings
+    if len(cells) <= layout.second or not (
+        cells[layout.first] and cells[layout.second]
+    ):
         return False
-    is_titled = len(cells) > layout.score + 1 and not is_number(cells[-1])
-    return not is_titled and bool(_NO_HEADING.fullmatch(cells[layout.score]))
+    if len(cells) <= layout.score:  # a row with no score, or a short title
+        return all(cells[i].islower() for i in layout[:2])
+    is_title = len(cells) > layout.score + 1 and not is_number(cells[-1])
+    return not (is_title or _HEADING.match(cells[layout.score]))
 
 
 def _choose_score(

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 import spacy
@@ -67,6 +69,7 @@ def score(request, vectors, tmp_path):
         "# Word 1\tWord 2\tHuman (mean)\n\n" + lines("{}\t{}\t{}\n"),
         "Word 1,Word 2,Human (mean),1,2\n" + lines("{},{},{},9,8"),
         "word1\tword2\tPOS\tSimLex999\tconc(w1)\n" + lines("{}\t{}\tN\t{}\t2.5"),
+        "Word 1, Word 2, Human (mean)\n" + lines("{}, {}, {}"),
         ",a,b,raters,score\n" + lines('0,"{}","{}",3,{}'),
     ],
 )
@@ -91,6 +94,8 @@ def test_words_with_spaces_and_too_few_pairs(score):
     ("text", "message"),
     [
         (lines("{} {} {}") + "man king\n", ":6: found 'man king'"),
+        ("man,king,\n" + lines("{},{},{}"), ":1: .*a score such as"),
+        ("man,king,#DIV/0!\n" + lines("{},{},{}"), ":1: .*a score such as"),
         ("man king n/a\n" + lines("{} {} {}"), ":1: .*a score such as"),
         (lines("{},{},{}").replace(".", ","), ":1: found 7 and 5"),
         ("a;b;987\nc;d;1,234\n", ":2: .*decimals or thousands"),
@@ -124,8 +129,8 @@ def test_analogies(score, text):
 
 
 def test_analogies_without_sections(score):
-    (row,) = score("man king woman queen\n", task="analogy")
-    assert row["score"] == 1
+    (row,) = score("Title\nw1,w2,w3,w4\nman,king,woman,queen\n", task="analogy")
+    assert (row["score"], row["support"]) == (1, 1)
 
 
 def test_python_objects(vectors):
@@ -155,3 +160,12 @@ def test_a_source_and_a_test_that_do_not_fit(vectors, trained, dev_file):
         evaluate(vectors, dev_file)
     with pytest.raises(InputError, match="vectors alone"):
         evaluate(vectors, dev_file, task="ner")
+
+
+def test_the_manuals_example_runs(vectors, monkeypatch):
+    page = Path(__file__).parents[2] / "docs" / "using-vectors.md"
+    example = page.read_text("utf-8").split("```python")[1].split("```")[0]
+    monkeypatch.chdir(vectors.parent)
+    names = {}
+    exec(example.replace("vectors.bin", vectors.name), names)
+    assert names["vectors"].analogy("man", "king", "woman")[0]["word"] == "queen"
