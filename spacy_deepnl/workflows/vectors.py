@@ -129,8 +129,8 @@ def _check_output(output: StrPath, corpus: Any) -> None:
     """Before training, which may take hours."""
     items = corpus if isinstance(corpus, list | tuple) else [corpus]
     for item in items:
-        is_path = (
-            isinstance(item, os.PathLike) or (item is corpus and isinstance(item, str))
+        is_path = isinstance(item, os.PathLike) or (
+            item is corpus and isinstance(item, str)
         )
         if is_path and Path(output).resolve().is_relative_to(Path(item).resolve()):
             raise InputError(
