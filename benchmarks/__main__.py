@@ -13,7 +13,7 @@ from .suites import SUITES
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
-        description="Measure spacy-deepnl and its peers side by side, on one core.",
+        description="Measure spacy-deepnl and its peers side by side.",
         epilog=" ".join(
             f"Cases of {name}: {', '.join(suite.CASES)}."
             for name, suite in SUITES.items()
@@ -21,7 +21,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)} (all)")
-    add("--data", type=Path, required=True, help="folder with tagging/ and corpus/")
+    add("--data", type=Path, required=True, help="folder with the corpora and tests")
     add("--work", type=Path, required=True, help="folder for models and results")
     add("--only", nargs="+", default=[], metavar="NAME", help="run just these cases")
     add("--side", choices=SIDES, help="measure one side alone")

@@ -5,7 +5,7 @@ import platform
 from importlib import metadata
 from pathlib import Path
 
-PACKAGES = ("spacy-deepnl", "spacy", "thinc", "numpy", "en_core_web_sm")
+PACKAGES = ("spacy-deepnl", "spacy", "thinc", "numpy", "en_core_web_sm", "gensim")
 
 
 def describe() -> dict[str, str]:
@@ -26,6 +26,15 @@ def proc_field(file: str, key: str) -> str | None:
         if name.strip() == key:
             return value.strip()
     return None
+
+
+def megabytes(field: str) -> float:
+    """This process's memory: VmRSS now, or VmHWM at its peak."""
+    # Not getrusage, whose peak starts from that of the parent process.
+    value = proc_field("self/status", field)
+    if value is None:
+        raise OSError("Measuring memory needs Linux's /proc.")
+    return int(value.split()[0]) * 1024 / 1e6
 
 
 def _version(package: str) -> str:

@@ -22,8 +22,10 @@ from .spacy_train import spacy_train
 PEER_EPOCHS = 15
 
 
-def our_model(run: Run, dataset: Dataset, *, resources: bool = False) -> Path:
-    """Our default model, or the one with outside vectors and gazetteers."""
+def our_model(
+    run: Run, dataset: Dataset, *, resources: bool = False, vectors: Path | None = None
+) -> Path:
+    """Our default model, one with outside vectors and gazetteers, or with `vectors`."""
 
     def train(scratch: Path) -> Path:
         with redirect_stdout(sys.stderr):
@@ -33,12 +35,14 @@ def our_model(run: Run, dataset: Dataset, *, resources: bool = False) -> Path:
                 dev=dataset.source(run.data, "dev", scratch),
                 output=scratch / "model",
                 lang=dataset.lang,
-                **(_resources(run.data) if resources else {}),
+                **(_resources(run.data) if resources else {"vectors": vectors}),
             )
         return scratch / "model"
 
     name = f"{dataset.name}-resources" if resources else dataset.name
-    return _kept(run, run.work / OURS / name, train, afresh=run.retrain)
+    if vectors:
+        name += f"-{vectors.stem}"
+    return kept(run, run.work / OURS / name, train, afresh=run.retrain)
 
 
 def spacy_model(
@@ -64,7 +68,7 @@ def spacy_model(
         )
 
     path = run.work / PEER / f"{dataset.name}-spacy-{sentences}"
-    return _kept(run, path, train, afresh=afresh)
+    return kept(run, path, train, afresh=afresh)
 
 
 def crfsuite_model(run: Run, dataset: Dataset) -> Path:
@@ -72,10 +76,10 @@ def crfsuite_model(run: Run, dataset: Dataset) -> Path:
         crfsuite.train(dataset.read(run.data, "train"), scratch / "model")
         return scratch / "model"
 
-    return _kept(run, run.work / PEER / f"{dataset.name}.crfsuite", train)
+    return kept(run, run.work / PEER / f"{dataset.name}.crfsuite", train)
 
 
-def _kept(
+def kept(
     run: Run, path: Path, train: Callable[[Path], Path], *, afresh: bool = False
 ) -> Path:
     """Only a finished model is moved to `path`, so no broken one is ever reused."""

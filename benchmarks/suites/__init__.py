@@ -4,7 +4,14 @@ Its `CASES` maps each name that `--only` accepts to a function from the `Run` to
 Its docstring says how the figures are measured, and is printed above its table.
 """
 
-from . import accuracy, memory, speed, training
+from . import accuracy, corpus, memory, speed, training, vectors
 
 # Training comes first, so that the accuracy suite reuses the peers it leaves.
-SUITES = {"training": training, "accuracy": accuracy, "speed": speed, "memory": memory}
+SUITES = {
+    "training": training,
+    "accuracy": accuracy,
+    "speed": speed,
+    "memory": memory,
+    "corpus": corpus,
+    "vectors": vectors,
+}

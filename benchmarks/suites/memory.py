@@ -14,7 +14,7 @@ from spacy.util import minibatch
 
 from .. import wikipedia
 from ..datasets import CONLL, EWT
-from ..machine import proc_field
+from ..machine import megabytes
 from ..models import our_model
 from ..report import Row, Target
 from ..run import OURS, Run, in_fresh_process
@@ -24,14 +24,6 @@ SAMPLES = 10
 PARAGRAPHS_A_CALL = 1000
 # Growth over the second half that still counts as flat: allocators wander a little.
 FLAT_MB = 5
-
-
-def megabytes(field: str) -> float:
-    # Not getrusage, whose peak starts from that of the parent process.
-    value = proc_field("self/status", field)
-    if value is None:
-        raise OSError("The memory suite needs Linux's /proc.")
-    return int(value.split()[0]) * 1024 / 1e6
 
 
 def stream(

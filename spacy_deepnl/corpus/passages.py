@@ -72,7 +72,10 @@ class PassageReader:
         for position, item in enumerate(iter_items(source), 1):
             if isinstance(item, os.PathLike):
                 for path in list_files(item):
-                    yield from self._read_file(path)
+                    passages = self._read_file(path)
+                    # An empty file gives a blank record, so that a message can name it.
+                    yield next(passages, Passage("", path))
+                    yield from passages
             elif isinstance(item, Mapping):
                 yield from self._read_row(item, IN_MEMORY, position)
             elif isinstance(item, str) or is_missing(item):

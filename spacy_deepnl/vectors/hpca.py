@@ -12,9 +12,8 @@ from spacy_deepnl.vectors.training import Floats, Trained, Training
 WINDOW = 2
 CONTEXTS = 10_000
 # Rare words' rows are mostly noise, so the axes are those of the most frequent.
-FITTED_WORDS = 20_000
+FITTED_WORDS = 10_000
 ITERATIONS = 3
-WHITENING = 0.0
 BLOCK_ENTRIES = 1 << 20
 
 
@@ -55,11 +54,10 @@ def _principal_components(
     for _ in range(ITERATIONS):
         # These scores sum to 0, so the product with the transpose needs no centring.
         scores = project(rows, axes) - mean @ axes
-        axes = np.linalg.qr(project(columns, scores)).Q
+        axes = np.linalg.qr(project(columns, scores))[0]
     scores = (project(rows, axes) - mean @ axes).astype("float64")
-    variances, rotation = np.linalg.eigh(scores.T @ scores)
+    rotation = np.linalg.eigh(scores.T @ scores)[1]
     axes = axes @ rotation[:, ::-1][:, :dim].astype("float32")
-    axes *= (variances[::-1][:dim] ** -WHITENING).astype("float32")
     # A tiny vocabulary has fewer axes than were asked for.
     axes = np.pad(axes, [(0, 0), (0, dim - axes.shape[1])])
     return project(_row_blocks(matrix), axes) - mean @ axes

@@ -11,14 +11,15 @@ from spacy_deepnl.vectors.epochs import Job
 from spacy_deepnl.vectors.training import Floats, Trained, Training
 
 WINDOW = 2
-HIDDEN = 32
+HIDDEN = 64
 BATCH = 240
 RATE = 0.1
-WEIGHT_RATE = 0.3  # as a share of the vectors' rate
-SPREAD = 0.3
-GAIN = 3.0
-NOISE_POWER = 0.75
-FIRST_SQUARE = 1e-4  # what AdaGrad's sums start from
+WEIGHT_RATE = 0.2  # as a share of the vectors' rate
+SPREAD = 0.02  # of new vectors
+USUAL_LENGTH = 1.5  # of trained ones
+# Where hard tanh is linear, the context cancels out of the loss. So start large.
+GAIN = 4.0
+FIRST_SQUARE = 0.1  # what AdaGrad's sums start from
 
 # From the positions of the centres in the corpus to (examples, outputs): +1 where an
 # output should prefer the true window, -1 the corrupt one, and 0 neither.
@@ -37,12 +38,12 @@ def train_ranked(
     window, rate = settings.window or WINDOW, settings.learn_rate or RATE
     # The two extra rows are the unknown word and the padding.
     vectors = training.new_table(SPREAD, extra_rows=2)
-    scale = training.resume(vectors, SPREAD * dim**0.5)
-    weights = _new_weights(2 * window + 1, dim, len(shares), settings.seed)
+    scale = training.resume(vectors, USUAL_LENGTH)
+    weights = new_weights(2 * window + 1, dim, len(shares), settings.seed)
     vector_squares = np.full(len(vectors), FIRST_SQUARE, "float32")
     weight_squares = np.full_like(weights, FIRST_SQUARE)
     loss_shares = np.array(shares, "float32")
-    sampler = training.terms.sampler(settings.sample, NOISE_POWER)
+    sampler = training.terms.sampler(settings.sample)
 
     def step(ids: Ids, job: Job) -> tuple[float, int]:
         examples, positions = sampler.windows(ids, window, job.seed)
@@ -66,7 +67,7 @@ def train_ranked(
     return Trained(vectors[:-2, :dim], losses)
 
 
-def _new_weights(slots: int, dim: int, outputs: int, seed: int) -> Floats:
+def new_weights(slots: int, dim: int, outputs: int, seed: int) -> Floats:
     """Laid out as `train_ranking` describes. The rows that meet padding stay 0."""
     rng = np.random.default_rng([seed, 2])
     width = padded_table(1, dim).shape[1]

@@ -12,6 +12,7 @@ from spacy_deepnl.files import InputError
 from spacy_deepnl.kernels import Sampler
 
 NO_ROW, BOUNDARY = -1, -2
+NOISE_POWER = 0.75
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,10 @@ class Terms:
     def __len__(self) -> int:
         return len(self.words)
 
-    def sampler(self, sample: float, noise_power: float = 0.75) -> Any:
+    def sampler(self, sample: float) -> Any:
         """Subsamples words more frequent than `sample`, with word2vec's formula."""
         rarity = (sample or 1) * self.counts.sum() / self.counts
-        return Sampler(self.rows, np.sqrt(rarity) + rarity, self.counts**noise_power)
+        return Sampler(self.rows, np.sqrt(rarity) + rarity, self.counts**NOISE_POWER)
 
 
 def choose_terms(

@@ -3,17 +3,15 @@
 import logging
 import os
 import re
-from collections.abc import Callable
+import time
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
-from spacy.util import registry
 
 from spacy_deepnl.corpus.passages import PassageReader
-from spacy_deepnl.corpus.sources import iter_items
 from spacy_deepnl.corpus.tokens import TokenCorpus
 from spacy_deepnl.files import (
     InputError,
@@ -58,7 +56,7 @@ def train_vectors(
     nlp = starting_pipeline(base, lang)
     if nlp.vocab.vectors.size:
         _drop_dependents(nlp, base, allowed=to_file)
-    table = _train_into(nlp, corpus, **options)
+    table = train_into(nlp, corpus, **options)
     if output is not None and to_file:
         table.write(output)
     elif output is not None:
@@ -67,26 +65,7 @@ def train_vectors(
     return nlp
 
 
-@registry.callbacks("spacy_deepnl.TrainVectors.v1")
-def create_vector_trainer(
-    corpus: str | list[str], **options: Any
-) -> Callable[[Language], Language]:
-    """For `[initialize.before_init]`. It takes the options of `train_vectors`."""
-    return partial(_before_init, corpus, options)
-
-
-def _before_init(corpus: str | list[str], options: Any, nlp: Language) -> Language:
-    if nlp.config.interpolate()["initialize"]["vectors"] is not None:
-        raise InputError(
-            "[initialize] vectors would replace the trained ones; set it to null, and "
-            "to continue from those vectors, name them in the callback's `vectors`"
-        )
-    paths = [Path(path) for path in iter_items(corpus)]
-    _train_into(nlp, paths, **{"seed": nlp.config["system"]["seed"], **options})
-    return nlp
-
-
-def _train_into(
+def train_into(
     nlp: Language,
     source: Any,
     *,
@@ -97,6 +76,7 @@ def _train_into(
     text_column: str | int = "text",
     **numbers: Any,
 ) -> KeyedTable:
+    """Train with the tokenizer of `nlp`, and put the vectors in its Vocab."""
     settings = Settings(**numbers)
     start = None if vectors is None else KeyedTable.read(vectors, encoding)
     check_method(method, settings, start)
@@ -105,16 +85,19 @@ def _train_into(
         corpus = TokenCorpus(
             passages, nlp, pretokenized=pretokenized, report=bar.update
         )
+    began = time.perf_counter()
     with progress("Training", "words") as bar:
-        table, losses = learn_vectors(
-            corpus, method, settings, start, partial(_show, bar)
-        )
+        report = partial(_show, bar)
+        table, losses = learn_vectors(corpus, method, settings, start, report)
     tokens = int(corpus.counts.sum())
+    logger.info(
+        "Trained %s vectors on %s words in %.3f seconds.",
+        f"{len(table.words):,}",
+        f"{tokens:,}",
+        time.perf_counter() - began,
+    )
     table.install(nlp.vocab, f"{nlp.lang}_{method}.vectors", corpus.words)
     nlp.meta["vector_training"] = {"method": method, "tokens": tokens, "losses": losses}
-    logger.info(
-        "Trained %s vectors on %s words.", f"{len(table.words):,}", f"{tokens:,}"
-    )
     return table
 
 
