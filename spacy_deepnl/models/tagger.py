@@ -75,7 +75,7 @@ def set_labels(model: TaggerModel, legal: NDArray[numpy.bool_]) -> None:
     if old_crf.has_dim("nO"):
         old = old_crf.get_dim("nO")
         for name in ("W", "b"):
-            learned = old_output.get_param(name)
+            learned: Any = old_output.get_param(name)
             output.get_param(name)[:old] = learned
             output.get_param(name)[old:] = learned.mean(axis=0)
         output.get_param("b")[old:] -= NEW_LABEL_HANDICAP

@@ -41,7 +41,7 @@ class Settings:
             value = getattr(self, name)
             if value is None and getattr(Settings, name) is None:
                 continue
-            if not (isinstance(value, kind) and low <= value <= high):
+            if not (issubclass(type(value), kind) and low <= value <= high):
                 whole = "whole " if kind is Integral else ""
                 limit = f"to {high:,}" if high < math.inf else "up"
                 raise InputError(
