@@ -14,7 +14,7 @@ INSTRUCTION_SETS = {"baseline": []}
 if sysconfig.get_platform().endswith(("x86_64", "amd64")):
     INSTRUCTION_SETS["avx2"] = ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma"]
     INSTRUCTION_SETS["avx512"] = (
-        ["/arch:AVX512"] if MSVC else ["-mavx512f", "-mavx512bw", "-mfma"]
+        ["/arch:AVX512"] if MSVC else ["-mavx512f", "-mavx512bw", "-mfma", "-mprfchw"]
     )
 
 

@@ -78,6 +78,8 @@ cdef class ChunkCache:
         cdef const int* known = self.ids.data.as_ints
         cdef Py_ssize_t i, j, size = 0
         for i in range(rows.shape[0]):
+            if i + 16 < rows.shape[0]:
+                prefetch(bounds + rows[i + 16])
             prefetch(known + bounds[rows[i]])
             size += bounds[rows[i] + 1] - bounds[rows[i]]
         result = empty(size, "int32")

@@ -14,6 +14,7 @@ cdef struct Step:
     float** inputs
     float** changed  # where each input's change is added
     float* targets[TARGETS]
+    const float* later[TARGETS]  # to fetch bit by bit, since a burst would stall
     const float* labels  # like `rates`: the targets' values twice, then zeros
     const float* rates
     float* errors  # (count, TARGETS): the rate times the label minus the probability
@@ -52,7 +53,7 @@ def train_word2vec(
     cdef float** context = <float**>memory.data
     cdef float** changed = context + widest
 
-    cdef Py_ssize_t i, j, row, group, count, predictions = 0
+    cdef Py_ssize_t i, j, row, column, group, count, predictions = 0
     cdef double loss = 0
     labels[0, 0] = labels[0, TARGETS] = 1
     for j in range(targets):
@@ -63,9 +64,6 @@ def train_word2vec(
 
     with nogil:
         for i in range(size):
-            if i + AHEAD < size:
-                for j in range(CENTRE, CENTRE + targets):
-                    fetch_row(&outputs[pairs[i + AHEAD, j], 0], width)
             if i + AHEAD + widest // 2 < size:
                 fetch_row(&inputs[pairs[i + AHEAD + widest // 2, CENTRE], 0], width)
 
@@ -79,18 +77,18 @@ def train_word2vec(
                 average(context, count, width, mean, change)
             for group in range(groups):
                 for j in range(TARGETS):
-                    step.targets[j] = (
-                        &outputs[pairs[i, CENTRE + group * TARGETS + j], 0]
-                        if group * TARGETS + j < targets
-                        else zeros
-                    )
+                    column = CENTRE + group * TARGETS + j
+                    if column < pairs.shape[1]:
+                        step.targets[j] = &outputs[pairs[i, column], 0]
+                        step.later[j] = &outputs[pairs[min(i + AHEAD, size - 1), column], 0]
+                    else:
+                        step.targets[j] = step.later[j] = zeros
                 step.labels, step.rates = &labels[group, 0], &rates[group, 0]
                 take_step(&step)
                 if i % LOSS_EVERY == 0:
                     loss += loss_of(&step)
             if cbow:
-                for j in range(count):
-                    add_scaled(changed[j], change, 1, width)
+                add_to_all(changed, count, width, change)
             if i % LOSS_EVERY == 0:
                 predictions += step.count
     return loss, predictions
@@ -124,6 +122,19 @@ cdef inline void average(
             total = vadd(total, vload(rows[j] + at))
         vstore(mean + at, vmul(total, share))
         vstore(cleared + at, vsplat(0))
+
+
+cdef inline void add_to_all(
+    float** rows, Py_ssize_t count, Py_ssize_t width, const float* change
+) noexcept nogil:
+    cdef vec part
+    cdef float* row
+    cdef Py_ssize_t at, j
+    for at from 0 <= at < width by LANES:
+        part = vload(change + at)
+        for j in range(count):
+            row = rows[j] + at
+            vstore(row, vadd(vload(row), part))
 
 
 cdef inline void take_step(const Step* step) noexcept nogil:
@@ -203,6 +214,7 @@ cdef inline void apply_errors(const Step* step, Py_ssize_t at, int vectors) noex
         for v in range(vectors):
             targets[j][v] = vload(step.targets[j] + at + v * LANES)
             changes[j][v] = vsplat(0)
+            prefetch_to_write(step.later[j] + at + v * LANES)
     for i in range(step.count):
         row = step.changed[i] + at
         for v in range(vectors):

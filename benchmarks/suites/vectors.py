@@ -3,7 +3,7 @@ word2vec: 100 dimensions, window 5, 5 noise words, subsampling at 0.001, minimum
 5, 5 epochs and two threads, unless a row says otherwise. Each uses its own default
 learning rate. gensim reads through `corpus_file`; its training time is that of `train`,
 while ours also includes choosing the vocabulary and allocating the tables. Words a
-second count every token of every epoch. Scores are means over three seeds, from
+second count every token of every epoch. Scores are means over the seeds, from
 `deepnl evaluate`.
 """
 
@@ -41,7 +41,6 @@ TESTS = {
     "MEN": "men/men",
     "analogies": "google-analogies/questions-words",
 }
-SEEDS = 3
 DIM = 100
 RANKING_EXAMPLES = 1_000_000
 NUMPY_BATCHES = (240, 960, 3840)
@@ -74,11 +73,14 @@ def speed(run: Run, command: Command, condition: str = "") -> Iterator[Row]:
         )
 
 
-def quality(run: Run, method: str) -> Iterator[Row]:
+def quality(run: Run, method: str, epochs: int, seeds: int) -> Iterator[Row]:
     tests = [run.data / "similarity" / f"{name}.txt.gz" for name in TESTS.values()]
 
     def scores(side: str) -> list[float]:
-        paths = [Command(method, seed=seed).vectors(run, side) for seed in range(SEEDS)]
+        paths = [
+            Command(method, epochs=epochs, seed=seed).vectors(run, side)
+            for seed in range(seeds)
+        ]
         tables = [spacy_deepnl.evaluate(path, tests) for path in paths]
         totals = [[row["score"] for row in rows if not row["label"]] for rows in tables]
         return list(map(mean, zip(*totals, strict=True)))
@@ -89,7 +91,14 @@ def quality(run: Run, method: str) -> Iterator[Row]:
             sides[side][i] if side in sides else None for side in (OURS, PEER)
         )
         target = None if peer is None else Target("≥", round(peer - 0.01, 4))
-        yield Row(f"{TITLES[method]}: {name}", ours, peer, "gensim", target, 3)
+        yield Row(
+            f"{TITLES[method]}, {epochs} epochs, {seeds} seed(s): {name}",
+            ours,
+            peer,
+            "gensim",
+            target,
+            3,
+        )
 
 
 def ranking_step(run: Run) -> Iterator[Row]:
@@ -171,7 +180,8 @@ def word2vec_cases(method: str) -> dict[str, Any]:
             f"{method}-{name}": partial(speed, command=command, condition=condition)
             for name, (command, condition) in variants.items()
         },
-        f"{method}-quality": partial(quality, method=method),
+        f"{method}-quality": partial(quality, method=method, epochs=5, seeds=1),
+        f"{method}-seeds": partial(quality, method=method, epochs=2, seeds=3),
     }
 
 

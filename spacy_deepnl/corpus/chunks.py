@@ -1,5 +1,6 @@
 """spaCy's rule-based tokenizer, applied to chunks: runs of text between white space."""
 
+import math
 import string
 from functools import cache
 from itertools import groupby, pairwise
@@ -15,6 +16,7 @@ MARKS = string.punctuation + "«»„“”\u201a\u2018\u2019…\u2013—¿¡"
 # Few enough that what one batch teaches soon helps the next.
 BATCH_CHUNKS = 1024
 
+Tokens = tuple[str, ...]  # which, unlike lists, the garbage collector soon ignores
 # The marks before a word, the letters that rules can see at each end, the marks after.
 _Shape = tuple[str, str, str, str]
 
@@ -41,9 +43,9 @@ class ChunkSplitter:
         self._special_words = {
             "".join(run) for case in cases for _, run in groupby(case, str.isalpha)
         }
-        reach = cache(Reach(affixes).letters)
-        self._reach = cache(lambda marks: reach(frozenset(marks)))
-        self._shapes: dict[_Shape, tuple[list[str], list[str]]] = {}
+        self._reach = cache(Reach(affixes).letters)
+        self._sight = cache(self._find_sight)
+        self._shapes: dict[_Shape, tuple[Tokens, Tokens]] = {}
 
         # Special cases are also matched against tokens, whatever space lies between.
         # So two chunks depend on each other if they meet as two tokens of a case do.
@@ -53,7 +55,7 @@ class ChunkSplitter:
             for left, right in pairwise(tokens)
         }
 
-    def split(self, chunks: list[str]) -> list[list[str]]:
+    def split(self, chunks: list[str]) -> list[Tokens]:
         """The tokens of each chunk, without white space. No chunk has a line feed."""
         return [
             tokens
@@ -61,17 +63,21 @@ class ChunkSplitter:
             for tokens in self._split_batch(chunks[start : start + BATCH_CHUNKS])
         ]
 
-    def _split_batch(self, chunks: list[str]) -> list[list[str]]:
-        results: list[list[str]] = []
+    def _split_batch(self, chunks: list[str]) -> list[Tokens]:
+        results: list[Tokens] = []
         unknown: list[tuple[int, str, _Shape | None]] = []
         for chunk in chunks:
-            word = chunk.strip(MARKS)
-            shape = self._shape(chunk, word)
-            if shape and (known := self._shapes.get(shape)):
-                results.append([*known[0], word, *known[1]])
-            else:
-                unknown.append((len(results), word, shape))
-                results.append([])
+            word, shape = chunk.strip(MARKS), None
+            if word.isalpha() and word not in self._special_words:
+                before, _, after = chunk.partition(word)
+                longest, start, end = self._sight(before, after)
+                if (size := len(word)) > longest:
+                    shape = before, word[:start], word[size - end :], after
+                    if known := self._shapes.get(shape):
+                        results.append(known[0] + (word,) + known[1])
+                        continue
+            unknown.append((len(results), word, shape))
+            results.append(())
         found = _tokenize(self._tokenizer, [chunks[i] for i, _, _ in unknown])
         for (i, word, shape), tokens in zip(unknown, found, strict=True):
             results[i] = tokens
@@ -81,18 +87,16 @@ class ChunkSplitter:
                 self._shapes[shape] = tokens[:at], tokens[at + 1 :]
         return results
 
-    def _shape(self, chunk: str, word: str) -> _Shape | None:
-        if not word.isalpha() or word in self._special_words:
-            return None
-        before, _, after = chunk.partition(word)
-        marks = before + after
-        if len(word) <= self._reach(marks) or (marks and self._tokenizer.token_match):
-            return None
-        start, end = self._reach(before), len(word) - self._reach(after)
-        return before, word[: int(start)], word[int(end) :], after
+    def _find_sight(self, before: str, after: str) -> tuple[float, int, int]:
+        """The most letters that rules see of a word: in all, and from each end."""
+        longest = self._reach(frozenset(before + after))
+        if longest == math.inf or ((before or after) and self._tokenizer.token_match):
+            return math.inf, 0, 0
+        start, end = (int(self._reach(frozenset(marks))) for marks in (before, after))
+        return longest, start, end
 
 
-def _tokenize(tokenizer: Any, texts: list[str]) -> list[list[str]]:
+def _tokenize(tokenizer: Any, texts: list[str]) -> list[Tokens]:
     """Each text's tokens, from one call of the tokenizer."""
     text = "\n".join(texts)
     with tokenizer.vocab.memory_zone():
@@ -101,6 +105,6 @@ def _tokenize(tokenizer: Any, texts: list[str]) -> list[list[str]]:
     tokens = [text[start:stop] for start, stop in spans]
     bounds = np.searchsorted(starts, np.cumsum([0, *(len(t) + 1 for t in texts)]))
     return [
-        list(filter(str.strip, tokens[start:stop]))
+        tuple(filter(str.strip, tokens[start:stop]))
         for start, stop in pairwise(bounds.tolist())
     ]
