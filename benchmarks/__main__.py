@@ -7,7 +7,7 @@ from pathlib import Path
 
 from . import machine, report
 from .run import SIDES, Run, log
-from .suites import SUITES
+from .suites import SUITES, USUAL
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -20,7 +20,12 @@ def parse_arguments() -> argparse.Namespace:
         ),
     )
     add = parser.add_argument
-    add("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)} (all)")
+    add(
+        "suites",
+        nargs="*",
+        metavar="SUITE",
+        help=f"of {', '.join(SUITES)} (all but gpu)",
+    )
     add("--data", type=Path, required=True, help="folder with tagging/ and corpus/")
     add("--work", type=Path, required=True, help="folder for models and results")
     add("--only", nargs="+", default=[], metavar="NAME", help="run just these cases")
@@ -29,7 +34,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--repeats", type=int, default=3, help="timed runs of each speed case (3)")
     args = parser.parse_args()
 
-    args.suites = args.suites or list(SUITES)
+    args.suites = args.suites or USUAL
     if unknown := set(args.suites) - set(SUITES):
         parser.error(f"no suite {sorted(unknown)}; choose from {list(SUITES)}")
     cases = {case for name in args.suites for case in SUITES[name].CASES}

@@ -4,6 +4,9 @@ import os
 import platform
 from importlib import metadata
 from pathlib import Path
+from typing import Any
+
+from thinc import compat
 
 PACKAGES = ("spacy-deepnl", "spacy", "thinc", "numpy", "en_core_web_sm")
 
@@ -13,6 +16,7 @@ def describe() -> dict[str, str]:
     versions = [f"{name} {_version(name)}" for name in PACKAGES]
     return {
         "Hardware": f"{cpu}, {os.cpu_count()} cores, {platform.system()}",
+        "GPU": _gpu(),
         "Kernels": _instruction_set(),
         "Versions": ", ".join([f"Python {platform.python_version()}", *versions]),
     }
@@ -33,6 +37,14 @@ def _version(package: str) -> str:
         return metadata.version(package)
     except metadata.PackageNotFoundError:
         return "not installed"
+
+
+def _gpu() -> str:
+    thinc: Any = compat
+    if not thinc.has_cupy_gpu:
+        return "none"
+    name = thinc.cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
+    return f"{name}, CuPy {thinc.cupy_version}"
 
 
 def _instruction_set() -> str:

@@ -4,12 +4,13 @@ import shutil
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from spacy.cli.init_config import init_config
 from spacy.tokens import Doc
-from spacy.util import registry
+from spacy.util import load_config, registry
 from thinc.api import Config
 
 import spacy_deepnl
@@ -20,6 +21,7 @@ from .run import OURS, PEER, Run, log
 from .spacy_train import spacy_train
 
 PEER_EPOCHS = 15
+COMPONENTS = Path(__file__).parents[1] / "components"
 
 
 def our_model(run: Run, dataset: Dataset, *, resources: bool = False) -> Path:
@@ -41,8 +43,35 @@ def our_model(run: Run, dataset: Dataset, *, resources: bool = False) -> Path:
     return _kept(run, run.work / OURS / name, train, afresh=run.retrain)
 
 
+def train_ready_config(
+    run: Run, dataset: Dataset, scratch: Path, *, gpu: bool = False
+) -> Path:
+    """`spacy train` on our config in `components/`; on a GPU, for the peer's epochs."""
+    config = load_config(COMPONENTS / dataset.task.component / "config.cfg")
+    if gpu:
+        config["training"]["max_epochs"] = PEER_EPOCHS
+    return spacy_train(
+        config,
+        dataset.source(run.data, "train", scratch),
+        dataset.save(dataset.read(run.data, "dev"), scratch / "dev.spacy"),
+        dataset.task.metric,
+        scratch,
+        gpu,
+    )
+
+
+def our_gpu_model(run: Run, dataset: Dataset, *, afresh: bool = False) -> Path:
+    train = partial(train_ready_config, run, dataset, gpu=True)
+    return _kept(run, run.work / OURS / f"{dataset.name}-gpu", train, afresh=afresh)
+
+
 def spacy_model(
-    run: Run, dataset: Dataset, *, sentences: int = 1, afresh: bool = False
+    run: Run,
+    dataset: Dataset,
+    *,
+    sentences: int = 1,
+    afresh: bool = False,
+    gpu: bool = False,
 ) -> Path:
     """spaCy's efficiency config, trained on Docs of so many sentences.
 
@@ -61,9 +90,10 @@ def spacy_model(
             dataset.save(dev, scratch / "dev.spacy"),
             dataset.task.metric,
             scratch,
+            gpu,
         )
 
-    path = run.work / PEER / f"{dataset.name}-spacy-{sentences}"
+    path = run.work / PEER / f"{dataset.name}-spacy-{sentences}{'-gpu' if gpu else ''}"
     return _kept(run, path, train, afresh=afresh)
 
 

@@ -33,7 +33,12 @@ class Curve:
 
 
 def spacy_train(
-    config: Config, train: Path, dev: Path, metric: str, scratch: Path
+    config: Config,
+    train: Path,
+    dev: Path,
+    metric: str,
+    scratch: Path,
+    gpu: bool = False,
 ) -> Path:
     """Return the pipeline with the best dev score, which also holds its `Curve`."""
     points, config_path = scratch / "points.jsonl", scratch / "config.cfg"
@@ -45,6 +50,7 @@ def spacy_train(
     }
     config.to_disk(config_path, interpolate=False)
     command = ["-m", "spacy", "train", config_path, "-o", scratch, "--code", LOGGER]
+    command += ["--gpu-id", 0 if gpu else -1]
 
     start = time.time()
     subprocess.run([sys.executable, *map(str, command)], stdout=sys.stderr, check=True)

@@ -29,6 +29,8 @@ Words = _build.Words
 add_mean_of_others = _build.add_mean_of_others
 decode_entities = _build.decode_entities
 decode_tags = _build.decode_tags
+write_entities = _build.write_entities
+write_tags = _build.write_tags
 
 
 def _rebuild(name: str, argument: Any) -> Any:

@@ -86,8 +86,7 @@ cdef class WordCache:
         for i in range(self.offset, self.known):
             key = self.words.orth[i]
             if context is not None:
-                for j in range(context.shape[1]):
-                    key = mix(mix(0, key), context[i, j])
+                key = mix_all(key, &context[i, 0], context.shape[1])
             self.slot[i - self.offset] = j = self.slots.insert(key)
             self.uses[j] += self.uses[j] < UINT32_MAX
             if j == self.first_new + new_count:

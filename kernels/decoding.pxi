@@ -1,9 +1,5 @@
 # From words' scores to the columns that `Doc.from_array` takes.
 
-cdef enum:  # spaCy's values of ENT_IOB
-    INSIDE = 1
-    OUTSIDE, BEGIN
-
 cdef enum:  # Class 0 is outside any entity; the rest are 1 + 4 * label + one of these.
     FIRST, MIDDLE, LAST, ONLY
 
@@ -20,12 +16,25 @@ def decode_tags(
     """One of `tags` for each token, or `space` if it is no word."""
     cdef Decoding best = Decoding(chain, words, scores, tags.shape[0], False)
     best.run(threads)
+    return tag_column(words, best.classes, tags, space)
+
+
+def write_tags(
+    Words words not None, const int32_t[::1] classes, const uint64_t[::1] tags, uint64_t space
+):
+    """As `decode_tags`, from the classes of a path that was found elsewhere."""
+    return tag_column(words, checked_path(words, classes, tags.shape[0]), tags, space)
+
+
+cdef tag_column(
+    Words words, const int32_t* classes, const uint64_t[::1] tags, uint64_t space
+):
     result = empty(words.table.shape[0], UINT64)
     cdef uint64_t[::1] column = result
     cdef Py_ssize_t i
     column[:] = space
     for i in range(words.size):
-        column[words.position[i]] = tags[best.classes[i]]
+        column[words.position[i]] = tags[classes[i]]
     return result
 
 
@@ -38,11 +47,41 @@ def decode_entities(
     Doc, its start and end characters, its label and its probability.
     """
     cdef Decoding best = Decoding(chain, words, scores, 1 + 4 * labels.shape[0], True)
-    if words.table.shape[1] <= LENGTH:
-        raise ValueError("These words were not read for entities")
+    words.require_entity_columns()
     best.avoid_earlier_entities()
     best.run(threads)
+    return entity_columns(words, best.classes, best.probabilities, labels)
 
+
+def write_entities(
+    Words words not None,
+    const int32_t[::1] classes,
+    const float[::1] probabilities,
+    const uint64_t[::1] labels,
+):
+    """As `decode_entities`, from a path and probabilities that were found elsewhere."""
+    cdef const int32_t* path = checked_path(words, classes, 1 + 4 * labels.shape[0])
+    words.require_entity_columns()
+    if probabilities.shape[0] != words.size:
+        raise ValueError("The probabilities do not fit the words")
+    return entity_columns(words, path, &probabilities[0], labels)
+
+
+cdef const int32_t* checked_path(
+    Words words, const int32_t[::1] classes, Py_ssize_t size
+) except NULL:
+    if not 0 < classes.shape[0] == words.size:
+        raise ValueError(f"Got {classes.shape[0]} classes for {words.size} words")
+    check_rows(&classes[0], words.size, size)
+    return &classes[0]
+
+
+cdef entity_columns(
+    Words words,
+    const int32_t* classes,
+    const float* probabilities,
+    const uint64_t[::1] labels,
+):
     result = empty((words.table.shape[0], 2), UINT64)
     cdef uint64_t[:, ::1] columns = result
     cdef Py_ssize_t i, t, first = 0, last, doc = 0
@@ -51,13 +90,13 @@ def decode_entities(
         columns[t, 0] = words.table[t, ENT_IOB] or OUTSIDE
         columns[t, 1] = words.table[t, ENT_TYPE]
     for i in range(words.size):
-        if opens_entity(best.classes[i]):
+        if opens_entity(classes[i]):
             first = words.position[i]
-        if closes_entity(best.classes[i]):
+        if closes_entity(classes[i]):
             last = words.position[i]
             for t in range(first, last + 1):
                 columns[t, 0] = BEGIN if t == first else INSIDE
-                columns[t, 1] = labels[(best.classes[i] - 1) // 4]
+                columns[t, 1] = labels[(classes[i] - 1) // 4]
             while words.doc_bound[doc + 1] <= i:
                 doc += 1
             entities.append((
@@ -65,7 +104,7 @@ def decode_entities(
                 words.table[first, IDX],
                 words.table[last, IDX] + words.table[last, LENGTH],
                 columns[last, 1],
-                best.probabilities[i],
+                probabilities[i],
             ))
     return result, entities
 

@@ -7,6 +7,15 @@ cdef inline uint64_t mix(uint64_t state, uint64_t value) noexcept nogil:
     return state ^ (state >> 29)
 
 
+cdef inline uint64_t mix_all(
+    uint64_t key, const uint64_t* values, Py_ssize_t count
+) noexcept nogil:
+    cdef Py_ssize_t j
+    for j in range(count):
+        key = mix(mix(0, key), values[j])
+    return key
+
+
 cdef struct Cell:
     uint64_t key  # 0 if the cell is free
     int32_t row

@@ -3,6 +3,10 @@
 cdef enum:
     ORTH, IS_SPACE, SENT_START, ENT_IOB, ENT_TYPE, IDX, LENGTH
 
+cdef enum:  # spaCy's values of ENT_IOB
+    INSIDE = 1
+    OUTSIDE, BEGIN
+
 # Repeats inside one sentence are unlike those in a document. A model that learned
 # from them, for want of documents, would do worse on long texts.
 cdef enum:
@@ -100,8 +104,39 @@ cdef class Words:
     def doc_bounds(self):
         return copy_array(self.doc_bound, self.doc_count + 1, "int32")
 
-    def texts(self):
-        return self.texts_of(NULL, self.size)
+    def texts(self, const int32_t[::1] which=None):
+        """Of all words, or of the words `which`, in rising order."""
+        if which is None:
+            return self.texts_of(NULL, self.size)
+        if which.shape[0] == 0:
+            return []
+        check_rows(&which[0], which.shape[0], self.size)
+        return self.texts_of(&which[0], which.shape[0])
+
+    def keys(self, const uint64_t[:, ::1] context):
+        """What a cache knows each word by: its text, and its row of any `context`."""
+        if context is not None and context.shape[0] != self.size:
+            raise ValueError(f"Got {context.shape[0]} contexts for {self.size} words")
+        result = self.orths
+        cdef uint64_t[::1] keys = result
+        cdef Py_ssize_t i
+        if context is not None:
+            for i in range(self.size):
+                keys[i] = mix_all(keys[i], &context[i, 0], context.shape[1])
+        return result
+
+    def has_entities(self):
+        """Whether any token is in an entity already, or blocked."""
+        self.require_entity_columns()
+        cdef Py_ssize_t t
+        for t in range(self.table.shape[0]):
+            if self.table[t, ENT_IOB] in (BEGIN, INSIDE):
+                return True
+        return False
+
+    cdef require_entity_columns(self):
+        if self.table.shape[1] <= LENGTH:
+            raise ValueError("These words were not read for entities")
 
     cdef list texts_of(self, const int32_t* which, Py_ssize_t count):
         """Of the words `which`, in rising order, or of all if that is NULL."""

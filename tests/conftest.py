@@ -3,7 +3,8 @@ import random
 import numpy
 import pytest
 import spacy
-from thinc.api import Adam, fix_random_seed
+from thinc.api import Adam, fix_random_seed, get_current_ops, set_current_ops
+from thinc.compat import cupy, has_cupy_gpu
 
 from spacy_deepnl.corpus.examples import make_example
 from spacy_deepnl.corpus.gold import read_gold
@@ -123,6 +124,16 @@ def annotations():
         [(token.tag_, token.pos_) for token in doc],
         [(e.start, e.end, e.label_, e._.confidence) for e in doc.ents],
     )
+
+
+@pytest.fixture
+def gpu():
+    """CuPy, or else a skip. Undoes any `require_gpu` afterwards."""
+    if not has_cupy_gpu:
+        pytest.skip("needs CuPy and an NVIDIA GPU")
+    before = get_current_ops()
+    yield cupy
+    set_current_ops(before)
 
 
 @pytest.fixture

@@ -4,7 +4,15 @@ Its `CASES` maps each name that `--only` accepts to a function from the `Run` to
 Its docstring says how the figures are measured, and is printed above its table.
 """
 
-from . import accuracy, memory, speed, training
+from . import accuracy, gpu, memory, speed, training
 
 # Training comes first, so that the accuracy suite reuses the peers it leaves.
-SUITES = {"training": training, "accuracy": accuracy, "speed": speed, "memory": memory}
+SUITES = {
+    "training": training,
+    "accuracy": accuracy,
+    "speed": speed,
+    "memory": memory,
+    "gpu": gpu,
+}
+# Those that run when none is named.
+USUAL = [name for name in SUITES if name != "gpu"]

@@ -9,36 +9,26 @@ import math
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
-
-from spacy.util import load_config
 
 from ..datasets import CONLL, EWT, Dataset
-from ..models import spacy_model
+from ..models import our_gpu_model, spacy_model, train_ready_config
 from ..report import Row, Target
 from ..run import OURS, PEER, Run
-from ..spacy_train import Curve, spacy_train
-
-COMPONENTS = Path(__file__).parents[2] / "components"
+from ..spacy_train import Curve
 
 
-def our_curve(run: Run, dataset: Dataset) -> Curve:
+def our_curve(run: Run, dataset: Dataset, gpu: bool) -> Curve:
+    if gpu:
+        return Curve.of(our_gpu_model(run, dataset, afresh=True))
     with run.scratch() as scratch:
-        pipeline = spacy_train(
-            load_config(COMPONENTS / dataset.task.component / "config.cfg"),
-            dataset.source(run.data, "train", scratch),
-            dataset.save(dataset.read(run.data, "dev"), scratch / "dev.spacy"),
-            dataset.task.metric,
-            scratch,
-        )
-        return Curve.of(pipeline)
+        return Curve.of(train_ready_config(run, dataset, scratch))
 
 
-def training_time(run: Run, dataset: Dataset) -> Iterator[Row]:
+def training_time(run: Run, dataset: Dataset, gpu: bool = False) -> Iterator[Row]:
     # With our side alone, a kept peer sets the score to reach, but its time is stale.
     both = PEER in run.sides
-    peer = Curve.of(spacy_model(run, dataset, afresh=both))
-    ours = our_curve(run, dataset) if OURS in run.sides else None
+    peer = Curve.of(spacy_model(run, dataset, afresh=both, gpu=gpu))
+    ours = our_curve(run, dataset, gpu) if OURS in run.sides else None
     reached = ours.seconds_to(peer.best) if ours else None
     peer_seconds = peer.seconds if both else None
 
@@ -56,7 +46,7 @@ def training_time(run: Run, dataset: Dataset) -> Iterator[Row]:
         math.inf if ours and reached is None else reached,
         peer_seconds,
         "spaCy's whole training",
-        Target("≤", 0.1, of_ratio=True),
+        Target("≤", 0.2 if gpu else 0.1, of_ratio=True),
     )
     yield row(measure, reached, peer.seconds_to(peer.best) if both else None, "spaCy")
     yield row(

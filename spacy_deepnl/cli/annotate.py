@@ -29,6 +29,7 @@ from spacy_deepnl.cli import options
     help="The text's field, by name or from 1.",
 )
 @options.threads
+@options.gpu_id
 @options.code
 def annotate(pipeline: str, files: tuple[str, ...], **settings: Any) -> None:
     """Add tags and entities to texts or records.

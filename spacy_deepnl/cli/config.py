@@ -14,7 +14,8 @@ from spacy_deepnl.cli import options
 def config(task: str, files: tuple[str, ...], **settings: Any) -> None:
     """Print the config that `train` would use, for `spacy train`.
 
-    Takes the options of `deepnl train`, --section.key VALUE included, except -o.
+    Takes the options of `deepnl train`, --section.key VALUE included, except -o and
+    --gpu-id.
     """
     from spacy_deepnl.workflows.config import make_config
     from spacy_deepnl.workflows.settings import config_text

@@ -20,6 +20,7 @@ from spacy_deepnl.cli.tables import print_scores
 @options.labels
 @options.gold_file
 @options.threads
+@options.gpu_id
 @options.code
 def evaluate(
     pipeline: str, files: tuple[str, ...], as_json: bool, **settings: Any

@@ -37,6 +37,12 @@ code = click.option(
 encoding = click.option(
     "--encoding", default="utf-8", metavar="NAME", help="Of the input. [default: utf-8]"
 )
+gpu_id = click.option(
+    "--gpu-id",
+    type=click.IntRange(min=-1),
+    metavar="N",
+    help="Use this NVIDIA GPU, from 0. [default: the CPU]",
+)
 labels = click.option(
     "--labels", metavar="MAP", help="Rename or drop gold labels: PER=PERSON,MISC=O."
 )

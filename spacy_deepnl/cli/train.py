@@ -15,6 +15,7 @@ from spacy_deepnl.cli.tables import print_scores
     "-o", "--output", metavar="DIR", required=True, help="The folder to save it in."
 )
 @options.training
+@options.gpu_id
 def train(task: str, files: tuple[str, ...], output: str, **settings: Any) -> None:
     """Train a tagger or an entity recogniser.
 

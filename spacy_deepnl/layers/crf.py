@@ -10,12 +10,19 @@ from typing import Any
 
 import numpy
 from numpy.typing import NDArray
-from thinc.api import Model, registry
+from thinc.api import Model, get_array_module, registry
 from thinc.types import Ragged
 
 from spacy_deepnl.kernels import Chain
+from spacy_deepnl.kernels.cuda.crf import GpuChain, is_worth_a_gpu
+from spacy_deepnl.kernels.cuda.launch import is_on_gpu
+from spacy_deepnl.layers.ragged import bounds_of
 
 CRFModel = Model[tuple[Ragged, NDArray[numpy.bool_]], float]
+
+# Measured: a batch with less than this many times the words of its longest sequence
+# is faster on the CPU.
+LEAST_RATIO = 4
 
 
 @registry.layers("spacy_deepnl.CRF.v1")
@@ -40,11 +47,11 @@ def forward(
     model: CRFModel, inputs: tuple[Ragged, NDArray[numpy.bool_]], is_train: bool
 ) -> tuple[float, Callable[[float], Ragged]]:
     X, permitted = inputs
-    chain = make_chain(model)
-    scores, bounds = _on_host(model, X)
+    chain, scores, bounds = _inference(model, X)
+    xp = get_array_module(scores)
     everything, marginals, counts = chain.expectations(scores, bounds)
     gold, gold_marginals, gold_counts = chain.expectations(
-        numpy.where(permitted, scores, numpy.float32("-inf")), bounds
+        xp.where(xp.asarray(permitted), scores, numpy.float32("-inf")), bounds
     )
 
     def backprop(d_loss: float) -> Ragged:
@@ -53,7 +60,7 @@ def forward(
         model.inc_grad("transitions", model.ops.asarray2f(d_transitions))
         return Ragged(model.ops.asarray2f(d_scores), X.lengths)
 
-    return everything - gold, backprop
+    return float(everything - gold), backprop
 
 
 def init(
@@ -67,26 +74,33 @@ def init(
 
 def viterbi(model: CRFModel, X: Ragged) -> Ragged:
     """Each token's label on its sequence's best path."""
-    labels: Any = make_chain(model).viterbi(*_on_host(model, X))
-    return Ragged(model.ops.asarray1i(labels), X.lengths)
+    chain, scores, bounds = _inference(model, X)
+    return Ragged(model.ops.asarray1i(chain.viterbi(scores, bounds)), X.lengths)
 
 
 def marginals(model: CRFModel, X: Ragged) -> Ragged:
     """The probability of each label at each token."""
-    probabilities: Any = make_chain(model).expectations(*_on_host(model, X))[1]
-    return Ragged(model.ops.asarray2f(probabilities), X.lengths)
+    chain, scores, bounds = _inference(model, X)
+    return Ragged(model.ops.asarray2f(chain.expectations(scores, bounds)[1]), X.lengths)
+
+
+def transitions_of(model: CRFModel) -> NDArray[numpy.float32]:
+    """On the host, with -inf for each illegal step."""
+    transitions = model.ops.to_numpy(model.get_param("transitions"))
+    if (legal := model.attrs["legal"]) is not None:
+        transitions = numpy.where(model.ops.to_numpy(legal), transitions, -numpy.inf)
+    return transitions
 
 
 def make_chain(model: CRFModel, temperature: float = 1.0) -> Chain:
     """The inference kernel for the layer's present weights, over `temperature`."""
-    transitions = model.ops.to_numpy(model.get_param("transitions"))
-    if (legal := model.attrs["legal"]) is not None:
-        transitions = numpy.where(model.ops.to_numpy(legal), transitions, -numpy.inf)
-    return Chain(transitions / temperature)
+    return Chain(transitions_of(model) / temperature)
 
 
-def _on_host(
-    model: CRFModel, X: Ragged
-) -> tuple[NDArray[numpy.float32], NDArray[numpy.int32]]:
-    bounds = numpy.r_[0, model.ops.to_numpy(X.lengths)].cumsum(dtype="int32")
-    return numpy.ascontiguousarray(model.ops.to_numpy(X.dataXd)), bounds
+def _inference(model: CRFModel, X: Ragged) -> tuple[Any, Any, NDArray[numpy.int32]]:
+    """A chain, and the scores and bounds that it takes, on the faster device."""
+    scores, bounds = X.dataXd, bounds_of(X)
+    if is_on_gpu(scores) and is_worth_a_gpu(bounds, scores.shape[-1], LEAST_RATIO):
+        return GpuChain(transitions_of(model)), scores, bounds
+    scores = numpy.ascontiguousarray(model.ops.to_numpy(scores))
+    return make_chain(model), scores, bounds

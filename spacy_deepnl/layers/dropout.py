@@ -1,10 +1,14 @@
 """Dropout drawn from random bytes, several times cheaper than from doubles."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
+import numpy
 from thinc.api import Model
 from thinc.types import Floats2d
+
+from spacy_deepnl.kernels.cuda import layers as cuda
+from spacy_deepnl.kernels.cuda.launch import is_on_gpu
 
 
 def ByteDropout() -> Model[Floats2d, Floats2d]:
@@ -18,8 +22,10 @@ def forward(
     cut = min(round(256 * model.attrs["dropout_rate"]), 255) if is_train else 0
     if cut == 0:
         return X, lambda dY: dY
-    xp: Any = model.ops.xp
-    words = xp.random.randint(0, 2**32, X.size // 4 + 1, "uint32")
+    if is_on_gpu(X):
+        drop = partial(cuda.drop, cut=cut, seed=numpy.random.randint(2**63, dtype="q"))
+        return drop(X), drop
+    words = numpy.random.randint(0, 2**32, X.size // 4 + 1, "uint32")
     mask = (words.view("uint8")[: X.size] >= cut).astype("float32").reshape(X.shape)
     mask *= 256 / (256 - cut)
     return X * mask, lambda dY: dY * mask

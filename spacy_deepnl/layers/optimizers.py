@@ -5,6 +5,9 @@ from typing import Any
 from thinc.api import Optimizer, get_array_module, registry
 from thinc.optimizers import FloatOrSeq
 
+from spacy_deepnl.kernels.cuda import layers as cuda
+from spacy_deepnl.kernels.cuda.launch import floats, is_on_gpu
+
 
 @registry.optimizers("spacy_deepnl.AveragedAdam.v1")
 def AveragedAdam(
@@ -50,6 +53,8 @@ class _AveragedAdam(Optimizer):
         averages: Any = self.averages
         if len(gradient) and key not in averages:
             averages[key] = weights.copy()
+        if is_on_gpu(weights) and len(gradient) and not self.L2:
+            return self._step_on_gpu(key, floats(weights), floats(gradient), lr_scale)
         self.averages = None
         try:
             weights, gradient = super().__call__(
@@ -59,8 +64,36 @@ class _AveragedAdam(Optimizer):
             self.averages = averages
         if len(gradient):
             step = weights - averages[key]
-            step *= self.recency / (self.nr_update[key] + self.recency)
+            step *= self._share(key)
             averages[key] += step
+        return weights, gradient
+
+    def _share(self, key: Any) -> float:
+        return self.recency / (self.nr_update[key] + self.recency)
+
+    def _step_on_gpu(
+        self, key: Any, weights: Any, gradient: Any, lr_scale: float
+    ) -> tuple[Any, Any]:
+        """The same step in two launches."""
+        self.nr_update[key] += 1
+        for moments in (self.mom1, self.mom2):
+            if key not in moments:
+                moments[key] = get_array_module(weights).zeros(weights.size, "float32")
+        averages: Any = self.averages
+        averages[key], t = floats(averages[key]), self.nr_update[key]
+        cuda.adam(
+            weights,
+            gradient,
+            (self.mom1[key], self.mom2[key], averages[key]),
+            clip=self.grad_clip,
+            rate=lr_scale
+            * self.learn_rate
+            * (1 - self.b2**t) ** 0.5
+            / (1 - self.b1**t),
+            betas=(self.b1, self.b2),
+            epsilon=self.eps,
+            share=self._share(key),
+        )
         return weights, gradient
 
 

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from thinc.api import Optimizer, Shim, get_current_ops, get_ops
 
 from spacy_deepnl.kernels import KeyIndex
+from spacy_deepnl.kernels.cuda import layers as cuda
+from spacy_deepnl.kernels.cuda.launch import is_on_gpu
 
 Keys = NDArray[numpy.uint64]
 Rows = NDArray[numpy.int32]
@@ -64,6 +66,8 @@ class EmbeddingTable(Shim):
 
     def sum_rows(self, rows: Rows) -> Any:
         """(tokens, columns) of rows -> (tokens, width)"""
+        if is_on_gpu(self.weights):
+            return cuda.sum_rows(self.weights, rows)
         return self.ops.gather_add(self.weights, self.ops.asarray2i(rows))
 
     def backprop(self, rows: Rows, d_sums: Any) -> None:
@@ -187,8 +191,12 @@ class EmbeddingTable(Shim):
         )
         gradient = self.ops.alloc2f(len(used), self.width)
         d_sum = self.ops.xp.concatenate(d_sums)
-        for column in places[1:].reshape(len(d_sum), -1).T:
-            self.ops.scatter_add(gradient, self.ops.xp.array(column, "int32"), d_sum)
+        places = places[1:].reshape(len(d_sum), -1)
+        if is_on_gpu(gradient):
+            cuda.backprop_sum_rows(gradient, places, d_sum)
+        else:
+            for column in places.T:
+                self.ops.scatter_add(gradient, column.astype("int32"), d_sum)
         gradient[0] = 0
         return self.ops.asarray(used), gradient
 

@@ -2,12 +2,16 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from thinc.api import Model, glorot_uniform_init, registry
 from thinc.types import Ragged
 
+from spacy_deepnl.kernels.cuda import layers as cuda
+from spacy_deepnl.kernels.cuda.launch import integers, is_on_gpu
 from spacy_deepnl.layers.blas import with_numpy_blas
+from spacy_deepnl.layers.ragged import bounds_of
 
 # Each activation clips its input to a range.
 ACTIVATIONS = {"relu": (0.0, math.inf), "hard_tanh": (-1.0, 1.0)}
@@ -47,7 +51,13 @@ def forward(
     window = model.get_dim("nW")
     low, high = ACTIVATIONS[model.attrs["activation"]]
     W = model.get_param("W")
-    columns = ops.seq2col(X.dataXd, window, lengths=X.lengths)
+    if is_on_gpu(X.data):
+        bounds = integers(bounds_of(X))
+        columns = cuda.gather_windows(X.dataXd, window, bounds)
+        backprop_columns = partial(cuda.backprop_gather_windows, bounds=bounds)
+    else:
+        columns = ops.seq2col(X.dataXd, window, lengths=X.lengths)
+        backprop_columns = partial(ops.backprop_seq2col, lengths=X.lengths)
     Y = ops.gemm(columns, W, trans2=True)
     Y += model.get_param("b")
     Y.clip(low, high, out=Y)
@@ -56,8 +66,7 @@ def forward(
         dZ = dY.dataXd * ((low < Y) & (high > Y))
         model.inc_grad("b", dZ.sum(axis=0))
         model.inc_grad("W", ops.gemm(dZ, columns, trans1=True))
-        dX = ops.backprop_seq2col(ops.gemm(dZ, W), window, lengths=X.lengths)
-        return Ragged(dX, X.lengths)
+        return Ragged(backprop_columns(ops.gemm(dZ, W), window), X.lengths)
 
     return Ragged(Y, X.lengths), backprop
 

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy
 from spacy.tokens import Doc
 from spacy.util import registry
-from thinc.api import LayerNorm, Model, Ragged
+from thinc.api import Model, Ragged
 from thinc.types import Floats2d
 
 from spacy_deepnl.kernels import Words
 from spacy_deepnl.layers.dropout import ByteDropout
+from spacy_deepnl.layers.norm import LayerNorm
 from spacy_deepnl.layers.repeats import mean_of_others
 from spacy_deepnl.layers.window import Window
 from spacy_deepnl.models import features as builtin

@@ -16,6 +16,7 @@ FORMAT_VERSION = 1
 # On one thread, larger batches fall out of the processor's cache. Several threads need
 # more than that each to repay starting them.
 TOKENS_ALONE, TOKENS_PER_THREAD = 4096, 8192
+TOKENS_ON_GPU = 65536
 
 Self = TypeVar("Self", bound="Component")
 
@@ -44,6 +45,8 @@ class Component(TrainablePipe):  # type: ignore[misc]
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         limit = TOKENS_ALONE if self.threads == 1 else TOKENS_PER_THREAD * self.threads
+        if self.model.ops.name == "cupy":
+            limit = TOKENS_ON_GPU
         batch, tokens = [], 0
         for doc in stream:
             batch.append(doc)

@@ -8,29 +8,36 @@ import numpy
 from numpy.typing import NDArray
 from spacy.vocab import Vocab
 
-from spacy_deepnl.kernels import WindowKernel, WordCache, Words, add_mean_of_others
+from spacy_deepnl.kernels import (
+    WindowKernel,
+    WordCache,
+    Words,
+    add_mean_of_others,
+    decode_entities,
+    decode_tags,
+)
+from spacy_deepnl.layers import norm as layer_norm
 from spacy_deepnl.layers.crf import make_chain
 from spacy_deepnl.layers.window import ACTIVATIONS
 from spacy_deepnl.models.embedding import table_of
-from spacy_deepnl.models.encoder import is_window_encoder, parts_of
+from spacy_deepnl.models.encoder import parts_of
 from spacy_deepnl.models.extractor import Extractor
 from spacy_deepnl.models.features import Keys
 from spacy_deepnl.models.tagger import TaggerModel
 
 Scores = NDArray[numpy.float32]
+Ids = NDArray[numpy.uint64]
 
-THINC_LAYER_NORM_EPSILON = 1e-8
-
-
-def make_decoder(model: TaggerModel, temperature: float, cache_bytes: int) -> "Decoder":
-    """All scores are divided by `temperature`, which changes no best path."""
-    if is_window_encoder(model.layers[0]):
-        return WindowDecoder(model, temperature, cache_bytes)
-    return Decoder(model, temperature)
+# Each token's ENT_IOB and ENT_TYPE, for some Docs end to end; and each new entity's
+# Doc, start and end characters, label and confidence.
+Entities = tuple[Ids, list[tuple[int, int, int, int, float]]]
 
 
 class Decoder:
-    """Scores words through the Thinc layers, whatever the encoder."""
+    """Scores words through the Thinc layers, whatever the encoder.
+
+    All scores are divided by `temperature`, which changes no best path.
+    """
 
     def __init__(self, model: TaggerModel, temperature: float) -> None:
         self.model = model
@@ -49,6 +56,14 @@ class Decoder:
         scores = self.model.ops.to_numpy(self.model.predict(words))
         return numpy.ascontiguousarray(scores / self.temperature)
 
+    def tags(self, words: Words, labels: Ids, space: int, threads: int) -> Ids:
+        scores = self.score(words, threads)
+        return decode_tags(self.chain, words, scores, labels, space, threads)
+
+    def entities(self, words: Words, labels: Ids, threads: int) -> Entities:
+        scores = self.score(words, threads)
+        return decode_entities(self.chain, words, scores, labels, threads)
+
 
 class WindowDecoder(Decoder):
     """Scores words in the fused kernel, from a cache of the words it has met."""
@@ -62,16 +77,15 @@ class WindowDecoder(Decoder):
         self._version = self._table.version
         self._extractor: Extractor = embedding.attrs["extractor"]
         self._document_context: bool = model.layers[0].attrs["document_context"]
-        describe = None
-        if not self._extractor.is_only_spelling:
-            projection = _param(embedding, "V") if self._extractor.vectors else None
-            describe = partial(_describe, self._extractor, projection)
+        projection = _param(embedding, "V") if self._extractor.vectors else None
+        self._describe = partial(_describe, self._extractor, projection)
+        table = model.ops.to_numpy(self._table.weights)
         self._lock = Lock()
         self._cache = WordCache(
-            self._make_kernel(),
+            WindowKernel(table=table, **self._network()),
             self._table.index,
             self._extractor.speller,
-            describe,
+            None if self._extractor.is_only_spelling else self._describe,
             cache_bytes,
         )
 
@@ -86,7 +100,8 @@ class WindowDecoder(Decoder):
             add_mean_of_others(words, scores, self.classes)
         return scores
 
-    def _make_kernel(self) -> WindowKernel:
+    def _network(self) -> dict[str, Any]:
+        """A window kernel's arguments, but for the table."""
         tok2vec, output, _ = self.model.layers
         _, norm, window, _ = parts_of(tok2vec)
         places, units = 2 * window.get_dim("nW") + 1, window.get_dim("nO")
@@ -96,18 +111,17 @@ class WindowDecoder(Decoder):
             # The mean commutes with the output layer, so average scores, not units.
             weights = numpy.vstack(numpy.hsplit(weights, 2))
             bias = numpy.pad(bias, (0, self.classes))
-        return WindowKernel(
-            table=self.model.ops.to_numpy(self._table.weights),
-            gain=_param(norm, "G"),
-            shift=_param(norm, "b"),
-            epsilon=THINC_LAYER_NORM_EPSILON,
-            hidden=_param(window, "W").T.reshape(places, -1, units),
-            hidden_bias=_param(window, "b"),
-            low=low,
-            high=high,
-            output=weights.T / self.temperature,
-            output_bias=bias / self.temperature,
-        )
+        return {
+            "gain": _param(norm, "G"),
+            "shift": _param(norm, "b"),
+            "epsilon": layer_norm.EPSILON,
+            "hidden": _param(window, "W").T.reshape(places, -1, units),
+            "hidden_bias": _param(window, "b"),
+            "low": low,
+            "high": high,
+            "output": weights.T / self.temperature,
+            "output_bias": bias / self.temperature,
+        }
 
 
 def _param(layer: Any, name: str) -> Scores:

@@ -13,15 +13,19 @@ from spacy.util import logger, minibatch
 from spacy.vocab import Vocab
 from thinc.api import Optimizer, Ragged, set_dropout_rate
 
+from spacy_deepnl.devices import explaining_gpu_memory
 from spacy_deepnl.files import InputError
 from spacy_deepnl.kernels import KeyIndex, Words
 from spacy_deepnl.models.encoder import is_window_encoder, parts_of
 from spacy_deepnl.models.tagger import TaggerModel, clear_labels, set_labels
 from spacy_deepnl.pipeline.component import Component
-from spacy_deepnl.pipeline.decoder import Decoder, make_decoder
+from spacy_deepnl.pipeline.decoder import Decoder, WindowDecoder
 from spacy_deepnl.pipeline.gold import Gold, Indices, align_gold
+from spacy_deepnl.pipeline.gpu_decoder import GpuDecoder, fits_gpu
 
 UNKNOWN = -1
+
+_LESS_TRAINING = "lower training.batcher.size, or the encoder's embedding_width"
 
 
 class Scored(NamedTuple):
@@ -118,13 +122,18 @@ class SequenceLabeller(Component):
         self._add_labels(self._labels_in(gold, examples))
         _vary_sequences(words, gold, self.cut_share)
         set_dropout_rate(self.model, drop)
-        scores, backprop = self.model.begin_update(words)
-        loss, d_scores = self._loss(gold, Scored(words, scores))
-        backprop(d_scores)
+        with explaining_gpu_memory(_LESS_TRAINING):
+            scores, backprop = self.model.begin_update(words)
+            loss, d_scores = self._loss(gold, Scored(words, scores))
+            backprop(d_scores)
         if sgd:
             self.finish_update(sgd)
         losses[self.name] += loss
         return losses
+
+    def finish_update(self, sgd: Optimizer) -> None:
+        with explaining_gpu_memory(_LESS_TRAINING):
+            super().finish_update(sgd)
 
     def get_loss(
         self, examples: Iterable[Example], scores: Scored
@@ -151,7 +160,7 @@ class SequenceLabeller(Component):
             self._require_weights()
             temperature = self.cfg.get("temperature", 1.0)
             cache_bytes = int(self.cache_megabytes * 2**20)
-            decoder = make_decoder(self.model, temperature, cache_bytes)
+            decoder = _make_decoder(self.model, temperature, cache_bytes)
             self._decoder.value = decoder
         return decoder
 
@@ -230,6 +239,13 @@ class SequenceLabeller(Component):
                 f'starter\'s: nlp.add_pipe("{source}", '
                 'source=spacy.load("spacy_deepnl"))'
             )
+
+
+def _make_decoder(model: TaggerModel, temperature: float, cache_bytes: int) -> Decoder:
+    if not is_window_encoder(model.layers[0]):
+        return Decoder(model, temperature)
+    kind = GpuDecoder if fits_gpu(model) else WindowDecoder
+    return kind(model, temperature, cache_bytes)
 
 
 def _vary_sequences(words: Words, gold: Gold, share: float) -> None:

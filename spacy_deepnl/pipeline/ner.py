@@ -17,6 +17,7 @@ from spacy_deepnl.kernels import Words, decode_entities
 from spacy_deepnl.layers.crf import make_chain
 from spacy_deepnl.models.tagger import TaggerModel
 from spacy_deepnl.pipeline.annotations import register_extensions, store_confidence
+from spacy_deepnl.pipeline.decoder import Entities
 from spacy_deepnl.pipeline.gold import Gold, Indices, align_gold
 from spacy_deepnl.pipeline.labeller import UNKNOWN, SequenceLabeller
 
@@ -27,10 +28,6 @@ FIRST, MIDDLE, LAST, ONLY = range(4)
 TEMPERATURES = [round(1.1**step, 2) for step in range(18)]
 
 _ENTITY_COLUMNS = [IDS["ENT_IOB"], IDS["ENT_TYPE"]]
-
-# Each token's ENT_IOB and ENT_TYPE, for some Docs end to end; and each new entity's
-# Doc, start and end characters, label and confidence.
-Entities = tuple[NDArray[numpy.uint64], list[tuple[int, int, int, int, float]]]
 
 
 class EntityRecognizer(SequenceLabeller):
@@ -52,10 +49,7 @@ class EntityRecognizer(SequenceLabeller):
     def predict(self, docs: Iterable[Doc]) -> Entities:
         decoder = self.decoder()
         words = Words(docs, for_entities=True)
-        scores = decoder.score(words, self.threads)
-        return decode_entities(
-            decoder.chain, words, scores, self._label_ids, self.threads
-        )
+        return decoder.entities(words, self._label_ids, self.threads)
 
     def set_annotations(self, docs: Sequence[Doc], entities: Entities) -> None:
         register_extensions()

@@ -14,7 +14,7 @@ from spacy.util import registry
 from spacy.vocab import Vocab
 
 from spacy_deepnl.files import InputError
-from spacy_deepnl.kernels import Words, decode_tags
+from spacy_deepnl.kernels import Words
 from spacy_deepnl.models.tagger import TaggerModel
 from spacy_deepnl.pipeline.gold import Gold, Indices
 from spacy_deepnl.pipeline.labeller import UNKNOWN, SequenceLabeller
@@ -47,11 +47,7 @@ class Tagger(SequenceLabeller):
     def predict(self, docs: Iterable[Doc]) -> NDArray[numpy.uint64]:
         """The tag of every token of the Docs, end to end, as an id."""
         decoder = self.decoder()
-        words = Words(docs)
-        scores = decoder.score(words, self.threads)
-        return decode_tags(
-            decoder.chain, words, scores, self._label_ids, self._space, self.threads
-        )
+        return decoder.tags(Words(docs), self._label_ids, self._space, self.threads)
 
     def set_annotations(self, docs: Iterable[Doc], tags: NDArray[numpy.uint64]) -> None:
         start = 0

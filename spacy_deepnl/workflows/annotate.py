@@ -14,7 +14,7 @@ from spacy_deepnl.corpus.sources import format_suffix
 from spacy_deepnl.files import InputError, StrPath, atomic_file
 from spacy_deepnl.render.records import RecordMaker
 from spacy_deepnl.render.writers import WRITERS
-from spacy_deepnl.workflows.pipelines import Pipeline, load_pipeline, set_threads
+from spacy_deepnl.workflows.pipelines import Pipeline, load_on_device, set_threads
 from spacy_deepnl.workflows.streaming import map_docs
 
 
@@ -27,6 +27,7 @@ def annotate(
     encoding: str = "utf-8",
     text_column: str | int = "text",
     threads: int | None = None,
+    gpu_id: int | None = None,
 ) -> Iterator[dict[str, Any]]:
     """Annotate texts, and either return them as records or write them to `output`.
 
@@ -36,6 +37,7 @@ def annotate(
     format: "conllu", "jsonl", "csv", "html" or "spacy"; by default, the suffix of
         `output`.
     threads: Changes that setting of the pipeline's `deepnl_*` components.
+    gpu_id: Calls `spacy.require_gpu` with this before loading the pipeline.
     """
     if output is not None:
         format = _choose_format(output, format)
@@ -43,7 +45,7 @@ def annotate(
         raise InputError("a format needs an output; give one, or leave it out")
     if isinstance(source, list | tuple):
         _check_files(source)
-    nlp = set_threads(load_pipeline(pipeline), threads)
+    nlp = set_threads(load_on_device(pipeline, gpu_id), threads)
     records = read_records(source, text_column=text_column, encoding=encoding)
     if output is None or format is None:
         return map_docs(nlp, records, RecordMaker())

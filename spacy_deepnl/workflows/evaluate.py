@@ -19,7 +19,7 @@ from spacy_deepnl.workflows.labels import (
     labels_in,
     parse_label_map,
 )
-from spacy_deepnl.workflows.pipelines import Pipeline, load_pipeline, set_threads
+from spacy_deepnl.workflows.pipelines import Pipeline, load_on_device, set_threads
 from spacy_deepnl.workflows.scoring import Row, predict, score_table
 from spacy_deepnl.workflows.tasks import TASKS, Task, get_task
 
@@ -37,6 +37,7 @@ def evaluate(
     text_column: str | int | None = None,
     label_column: str | int | None = None,
     threads: int | None = None,
+    gpu_id: int | None = None,
 ) -> list[Row]:
     """A row for each task's total, whose label is None, and for each of its labels.
 
@@ -45,10 +46,11 @@ def evaluate(
     raw_text: Use the pipeline's tokenizer in place of the gold tokens.
     labels: Renames the gold labels to the pipeline's, as in "PER=PERSON,MISC=O".
     threads: Changes that setting of the pipeline's `deepnl_*` components.
+    gpu_id: Calls `spacy.require_gpu` with this before loading the pipeline.
     """
     tasks = list(TASKS.values()) if task is None else [get_task(task)]
     renames = parse_label_map(labels)
-    nlp = set_threads(load_pipeline(pipeline), threads)
+    nlp = set_threads(load_on_device(pipeline, gpu_id), threads)
     columns = {"text_column": text_column, "label_column": label_column}
     gold = Gold(test, nlp, task=task, encoding=encoding, **columns)
     tasks = [spec for spec in tasks if _is_annotated(gold.documents, spec)]

@@ -7,6 +7,7 @@ from pathlib import Path
 import spacy
 from spacy.language import Language
 
+from spacy_deepnl.devices import use_gpu, wants_gpu
 from spacy_deepnl.files import InputError, StrPath
 from spacy_deepnl.pipeline.component import Component
 
@@ -31,6 +32,16 @@ def load_pipeline(pipeline: Pipeline, exclude: Iterable[str] = ()) -> Language:
             reason = str(error).strip().partition("\n")[0]
             message = f"cannot be loaded as a spaCy pipeline ({reason})"
         raise InputError(message, pipeline) from error
+
+
+def load_on_device(pipeline: Pipeline, gpu_id: int | None) -> Language:
+    if wants_gpu(gpu_id) and isinstance(pipeline, Language):
+        raise InputError(
+            "gpu_id cannot move a pipeline that is loaded already; give its path, or "
+            "call spacy.require_gpu() before loading it"
+        )
+    use_gpu(gpu_id)
+    return load_pipeline(pipeline)
 
 
 def set_threads(nlp: Language, threads: int | None) -> Language:

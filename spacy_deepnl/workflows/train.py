@@ -9,6 +9,7 @@ from spacy.training import Example
 from spacy.util import get_sourced_components, load_model_from_config, registry
 from thinc.api import Config, fix_random_seed
 
+from spacy_deepnl.devices import use_gpu
 from spacy_deepnl.files import StrPath, atomic_directory, check_output_directory
 from spacy_deepnl.workflows.config import make_config
 from spacy_deepnl.workflows.corpora import create_corpora
@@ -27,6 +28,7 @@ def train(
     *,
     dev: Any = None,
     output: StrPath | None = None,
+    gpu_id: int | None = None,
     **options: Any,
 ) -> Language:
     """Train a component, and return a pipeline that holds its best checkpoint.
@@ -35,10 +37,12 @@ def train(
     train, dev: Paths, a DataFrame, or an iterable of Docs, Examples or records.
         Without `dev`, a slice of `train` is held out.
     output: A folder to save the pipeline in.
+    gpu_id: Calls `spacy.require_gpu` with this first.
     options: Those of `make_config`: lang, base, name, replace, resume, vectors,
         gazetteers, labels, encoding, text_column, label_column, seed, threads and
         overrides.
     """
+    use_gpu(gpu_id)
     if output is not None:
         check_output_directory(output)
     config = make_config(task, **options)

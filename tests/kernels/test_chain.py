@@ -36,9 +36,9 @@ def forward(transitions, scores, add=logsumexp):
 
 @pytest.mark.parametrize("size", SIZES)
 @pytest.mark.parametrize("spread", [0.1, 3, 1000])
-def test_viterbi_finds_a_best_path(simd, size, spread):
+def test_viterbi_finds_a_best_path(backend, size, spread):
     transitions, scores, bounds = random_problem(size, [1, 0, 2, 30], spread)
-    labels = simd.Chain(transitions).viterbi(scores, bounds)
+    labels = backend.Chain(transitions).viterbi(scores, bounds)
     for start, stop in pairwise(numpy.unique(bounds)):
         part = scores[start:stop]
         assert path_score(transitions, part, labels[start:stop]) == pytest.approx(
@@ -48,9 +48,9 @@ def test_viterbi_finds_a_best_path(simd, size, spread):
 
 @pytest.mark.parametrize("size", SIZES)
 @pytest.mark.parametrize("spread", [0.1, 10])
-def test_partition_and_marginals_match_log_space(simd, size, spread):
+def test_partition_and_marginals_match_log_space(backend, size, spread):
     transitions, scores, bounds = random_problem(size, [1, 0, 2, 200], spread)
-    total, marginals, _ = simd.Chain(transitions).expectations(scores, bounds)
+    total, marginals, _ = backend.Chain(transitions).expectations(scores, bounds)
     expected = 0
     for start, stop in pairwise(numpy.unique(bounds)):
         part = scores[start:stop]
@@ -64,7 +64,7 @@ def test_partition_and_marginals_match_log_space(simd, size, spread):
     assert total == pytest.approx(expected, abs=1e-3)
 
 
-def test_counts_and_the_best_path_match_enumeration(simd):
+def test_counts_and_the_best_path_match_enumeration(backend):
     transitions, scores, bounds = random_problem(3, [5], spread=1)
     paths = numpy.array(list(product(range(3), repeat=5)))
     chances = numpy.exp([path_score(transitions, scores, path) for path in paths])
@@ -74,37 +74,37 @@ def test_counts_and_the_best_path_match_enumeration(simd):
         for step in pairwise([-1, *path, -1]):
             counts[step] += chance
 
-    chain = simd.Chain(transitions)
+    chain = backend.Chain(transitions)
     assert_allclose(chain.expectations(scores, bounds)[2], counts, atol=1e-5)
     assert chain.viterbi(scores, bounds).tolist() == paths[chances.argmax()].tolist()
 
 
-def test_extreme_scores_give_probabilities(simd):
+def test_extreme_scores_give_probabilities(backend):
     transitions, scores, bounds = random_problem(17, [300], spread=1e6)
-    total, marginals, counts = simd.Chain(transitions).expectations(scores, bounds)
+    total, marginals, counts = backend.Chain(transitions).expectations(scores, bounds)
     assert numpy.isfinite(total)
     assert_allclose(marginals.sum(axis=1), 1, atol=1e-5)
     assert counts.sum() == pytest.approx(301, abs=1e-2)
 
 
-def test_not_a_number_still_gives_labels_in_range(simd):
+def test_not_a_number_still_gives_labels_in_range(backend):
     transitions, scores, bounds = random_problem(5, [9])
-    labels = simd.Chain(transitions).viterbi(scores * numpy.nan, bounds)
+    labels = backend.Chain(transitions).viterbi(scores * numpy.nan, bounds)
     assert set(labels) <= set(range(5))
 
 
-def test_an_empty_batch(simd):
+def test_an_empty_batch(backend):
     transitions, scores, bounds = random_problem(3, [])
-    chain = simd.Chain(transitions)
+    chain = backend.Chain(transitions)
     assert chain.viterbi(scores, bounds).shape == (0,)
     assert chain.expectations(scores, bounds)[0] == 0
 
 
 @pytest.mark.parametrize("bounds", [[], [0, 3], [0, 9], [1, 4], [0, 6, 4]])
-def test_bounds_that_do_not_fit_are_refused(simd, bounds):
+def test_bounds_that_do_not_fit_are_refused(backend, bounds):
     transitions, scores, _ = random_problem(3, [4])
     with pytest.raises(ValueError, match="bounds"):
-        simd.Chain(transitions).viterbi(scores, numpy.array(bounds, "i"))
+        backend.Chain(transitions).viterbi(scores, numpy.array(bounds, "i"))
 
 
 def entity_transitions(rng):
@@ -115,7 +115,7 @@ def entity_transitions(rng):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_entity_probabilities_match_enumeration(simd, seed):
+def test_entity_probabilities_match_enumeration(backend, seed):
     rng = numpy.random.default_rng(seed)
     transitions = entity_transitions(rng)
     scores = rng.normal(size=(5, 5)).astype("f")
@@ -126,9 +126,9 @@ def test_entity_probabilities_match_enumeration(simd, seed):
         *(numpy.isin(best, ends).nonzero()[0] for ends in ([1, 4], [3, 4])), strict=True
     )
 
-    words = simd.Words([Doc(Vocab(), list("abcde"))], for_entities=True)
-    chain = simd.Chain(transitions)
-    _, found = simd.decode_entities(chain, words, scores, numpy.uint64([77]), 1)
+    words = backend.Words([Doc(Vocab(), list("abcde"))], for_entities=True)
+    chain = backend.Chain(transitions)
+    _, found = backend.decode_entities(chain, words, scores, numpy.uint64([77]), 1)
     assert found
     for entity, (a, b) in zip(found, spans, strict=True):
         same = (paths[:, a : b + 1] == best[a : b + 1]).all(axis=1)
@@ -136,13 +136,13 @@ def test_entity_probabilities_match_enumeration(simd, seed):
         assert entity == (0, 2 * a, 2 * b + 1, 77, share)
 
 
-def test_entity_probabilities_hold_all_along_a_long_sequence(simd):
+def test_entity_probabilities_hold_all_along_a_long_sequence(backend):
     rng = numpy.random.default_rng(0)
-    chain = simd.Chain(entity_transitions(rng))
+    chain = backend.Chain(entity_transitions(rng))
     scores = rng.normal(size=(7000, 5)).astype("f")
     exact = chain.expectations(scores, numpy.int32([0, 7000]))[1][:, 4]
-    words = simd.Words([Doc(Vocab(), ["a"] * 7000)], for_entities=True)
-    _, found = simd.decode_entities(chain, words, scores, numpy.uint64([77]), 1)
+    words = backend.Words([Doc(Vocab(), ["a"] * 7000)], for_entities=True)
+    _, found = backend.decode_entities(chain, words, scores, numpy.uint64([77]), 1)
     single = {start // 2: p for _, start, end, _, p in found if end == start + 1}
     assert len(single) > 500
     assert_allclose(list(single.values()), exact[list(single)], atol=1e-5)

@@ -41,7 +41,7 @@ def reference(w, x, bounds):
     return hidden @ w["output"] + w["output_bias"]
 
 
-def score(simd, weights, rows, extra, slots, bounds):
+def score(backend, weights, rows, extra, slots, bounds):
     """Of texts whose word n is the sum of rows[n] of the table, and extra[n]."""
 
     def describe(vocab, texts, context):
@@ -50,9 +50,9 @@ def score(simd, weights, rows, extra, slots, bounds):
 
     vocab = Vocab()
     docs = [Doc(vocab, list(map(str, slots[a:b]))) for a, b in pairwise(bounds)]
-    kernel, index = simd.WindowKernel(**weights), simd.KeyIndex(range(20))
-    cache = simd.WordCache(kernel, index, simd.Speller([]), describe, 0)
-    return cache.score(simd.Words(docs), None, 1)[:, : len(weights["output_bias"])]
+    kernel, index = backend.WindowKernel(**weights), backend.KeyIndex(range(20))
+    cache = backend.WordCache(kernel, index, backend.Speller([]), describe, 0)
+    return cache.score(backend.Words(docs), None, 1)[:, : len(weights["output_bias"])]
 
 
 @pytest.mark.parametrize("limits", [RELU, HARD_TANH])
@@ -60,7 +60,7 @@ def score(simd, weights, rows, extra, slots, bounds):
     ("inputs", "units", "labels", "reach"),
     [(2, 1, 1, 1), (7, 33, 17, 1), (96, 192, 49, 2), (65, 301, 130, 5)],
 )
-def test_scores_match_floating_point(simd, inputs, units, labels, reach, limits):
+def test_scores_match_floating_point(backend, inputs, units, labels, reach, limits):
     rng = numpy.random.default_rng(0)
     weights = random_weights(rng, inputs, units, labels, reach, limits)
     rows = rng.integers(20, size=(99, 3), dtype="i")
@@ -70,11 +70,11 @@ def test_scores_match_floating_point(simd, inputs, units, labels, reach, limits)
     expected = reference(
         weights, (weights["table"][rows].sum(1) + extra)[slots], bounds
     )
-    error = score(simd, weights, rows, extra, slots, bounds) - expected
+    error = score(backend, weights, rows, extra, slots, bounds) - expected
     assert abs(error).max() < 0.01 * max(expected.std(), 1) * reach
 
 
-def test_the_worst_case_does_not_overflow(simd):
+def test_the_worst_case_does_not_overflow(backend):
     """Every word points along every unit's weights, and every unit the same way."""
     weights = random_weights(numpy.random.default_rng(0), 64, 256, 2, 2, RELU)
     direction = numpy.tile(numpy.float32([1, -1]), 32)
@@ -85,7 +85,7 @@ def test_the_worst_case_does_not_overflow(simd):
     rows, slots = numpy.zeros((1, 1), "i"), numpy.zeros(8, "i")
     bounds = numpy.array([0, 8], "i")
     numpy.testing.assert_allclose(
-        score(simd, weights, rows, None, slots, bounds),
+        score(backend, weights, rows, None, slots, bounds),
         reference(weights, weights["table"][slots], bounds),
         rtol=2e-3,
     )

@@ -1,0 +1,23 @@
+"""On GPU 0, with the peer on the same GPU unless a row names the CPU. Training is timed
+as in the training suite, with 15 epochs for both sides. Prediction takes tokenised
+Wikipedia paragraphs and writes to the Docs; each figure is the median over different
+samples of a million tokens, with our pipeline loaded afresh and warmed up on 10,000
+other tokens. `en_core_web_sm` runs at its best batch size, and we at the default.
+"""
+
+from functools import partial
+
+from .. import gpu_crossover, gpu_labellers
+from ..datasets import CONLL, EWT
+from .training import training_time
+
+CASES = {
+    "train-ewt": partial(training_time, dataset=EWT, gpu=True),
+    "train-conll": partial(training_time, dataset=CONLL, gpu=True),
+    "step-ewt": partial(gpu_labellers.training_step, dataset=EWT),
+    "step-conll": partial(gpu_labellers.training_step, dataset=CONLL),
+    "tag": partial(gpu_labellers.prediction, dataset=EWT, factor=3),
+    "ner": partial(gpu_labellers.prediction, dataset=CONLL, factor=10),
+    "crossover-prediction": gpu_crossover.prediction,
+    "crossover-crf": gpu_crossover.crf,
+}

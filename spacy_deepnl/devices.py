@@ -1,0 +1,53 @@
+"""Choosing a GPU, and its faults as errors that the user can act on."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from thinc.api import require_gpu
+
+from spacy_deepnl.files import InputError
+from spacy_deepnl.kernels.cuda.launch import cupy
+
+
+def wants_gpu(gpu_id: int | None) -> bool:
+    """As in spaCy, a negative number names no GPU."""
+    return gpu_id is not None and gpu_id >= 0
+
+
+def check_gpu(gpu_id: int) -> None:
+    if cupy is None:
+        raise InputError(
+            "--gpu-id needs CuPy, which is missing or cannot be imported; run `pip "
+            'install "spacy-deepnl[gpu]"` for CUDA 13, or `pip install cupy-cuda12x` '
+            "for CUDA 12, or leave the option out"
+        )
+    try:
+        count, reason = cupy.cuda.runtime.getDeviceCount(), "none is visible"
+    except cupy.cuda.runtime.CUDARuntimeError as error:
+        count, reason = 0, str(error)
+    if count == 0:
+        raise InputError(
+            f"--gpu-id found no NVIDIA GPU ({reason}); install a driver that suits "
+            "CuPy's CUDA version and check CUDA_VISIBLE_DEVICES, or leave it out"
+        )
+    if gpu_id >= count:
+        raise InputError(f"found --gpu-id {gpu_id}, expected at most {count - 1}")
+
+
+def use_gpu(gpu_id: int | None) -> None:
+    """`spacy.require_gpu`, if a GPU is named. It holds for the rest of the process,
+    since spaCy cannot save a pipeline on a GPU once it is undone."""
+    if gpu_id is not None and wants_gpu(gpu_id):
+        check_gpu(gpu_id)
+        require_gpu(gpu_id)
+
+
+@contextmanager
+def explaining_gpu_memory(remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError as error:
+        if cupy is None or not isinstance(error, cupy.cuda.memory.OutOfMemoryError):
+            raise
+        reason = str(error).rstrip(".")
+        raise InputError(f"the GPU ran out of memory ({reason}); {remedy}") from error
