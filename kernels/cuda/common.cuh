@@ -8,6 +8,9 @@
 // Each lane of a warp takes every 32nd index.
 #define ACROSS_LANES(j, size) for (int j = lane(); j < (size); j += WARP)
 
+// Unrolled, so that the arrays which k indexes stay in registers.
+#define EACH(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
+
 typedef long long Offset;
 typedef unsigned long long Seed;
 
@@ -48,4 +51,25 @@ __device__ inline int sequence_of(const int* bounds, int sequences, int t) {
         else high = middle;
     }
     return low;
+}
+
+// Rows of word vectors move four floats a lane.
+
+__device__ inline void add_scaled(float4& sum, float4 x, float scale) {
+    sum.x += scale * x.x, sum.y += scale * x.y, sum.z += scale * x.z, sum.w += scale * x.w;
+}
+
+__device__ inline float dot(float4 a, float4 b) {
+    return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
+}
+
+__device__ inline void add_atomically(float4* sum, float4 x) {
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201
+    asm volatile("red.global.add.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(sum)),
+                 "f"(x.x), "f"(x.y), "f"(x.z), "f"(x.w)
+                 : "memory");
+#else
+    atomicAdd(&sum->x, x.x), atomicAdd(&sum->y, x.y);
+    atomicAdd(&sum->z, x.z), atomicAdd(&sum->w, x.w);
+#endif
 }
