@@ -15,17 +15,20 @@ if TYPE_CHECKING:
     from .files import InputError
     from .models.features import DocFeature, TextFeature
     from .starter import load
+    from .vectors.table import WordVectors
     from .workflows.annotate import annotate
     from .workflows.config import make_config
     from .workflows.convert import convert
     from .workflows.demo import demo
     from .workflows.evaluate import evaluate
     from .workflows.train import train
+    from .workflows.vectors import train_vectors
 
 _HOMES = {
     "DocFeature": "models.features",
     "InputError": "files",
     "TextFeature": "models.features",
+    "WordVectors": "vectors.table",
     "annotate": "workflows.annotate",
     "convert": "workflows.convert",
     "demo": "workflows.demo",
@@ -33,12 +36,14 @@ _HOMES = {
     "load": "starter",
     "make_config": "workflows.config",
     "train": "workflows.train",
+    "train_vectors": "workflows.vectors",
 }
 
 __all__ = [
     "DocFeature",
     "InputError",
     "TextFeature",
+    "WordVectors",
     "annotate",
     "convert",
     "demo",
@@ -46,6 +51,7 @@ __all__ = [
     "load",
     "make_config",
     "train",
+    "train_vectors",
 ]
 
 

@@ -3,11 +3,15 @@ as in the training suite, with 15 epochs for both sides. Prediction takes tokeni
 Wikipedia paragraphs and writes to the Docs; each figure is the median over different
 samples of a million tokens, with our pipeline loaded afresh and warmed up on 10,000
 other tokens. `en_core_web_sm` runs at its best batch size, and we at the default.
+Vectors have the default settings, on all of the Wikipedia text. Their words a second
+count the passes over the corpus alone, and their seconds all but reading and saving.
 """
 
 from functools import partial
 
-from .. import gpu_crossover, gpu_labellers
+from spacy_deepnl.vectors.methods import METHODS
+
+from .. import gpu_crossover, gpu_labellers, gpu_vectors
 from ..datasets import CONLL, EWT
 from .training import training_time
 
@@ -20,4 +24,7 @@ CASES = {
     "ner": partial(gpu_labellers.prediction, dataset=CONLL, factor=10),
     "crossover-prediction": gpu_crossover.prediction,
     "crossover-crf": gpu_crossover.crf,
+    **{name: partial(gpu_vectors.against_cpu, method=name) for name in METHODS},
+    "threads": gpu_vectors.scaling,
+    "queries": gpu_vectors.queries,
 }

@@ -58,7 +58,9 @@ class GpuRanking:
                 self._update(examples[part], float(rate), float(weight_rate))
         return float(loss)
 
-    def _find_gradients(self, examples: Any, signs: Any, frozen: int, loss: Any) -> None:
+    def _find_gradients(
+        self, examples: Any, signs: Any, frozen: int, loss: Any
+    ) -> None:
         self._program.run(
             "find_gradients",
             -(-len(examples) // TILE),

@@ -1,10 +1,9 @@
 """Prediction on a GPU, for the batches that are faster there."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import Any
 
-from spacy_deepnl.devices import explaining_gpu_memory
+from spacy_deepnl.devices import on_device
 from spacy_deepnl.kernels import Words, write_entities, write_tags
 from spacy_deepnl.kernels.cuda.crf import GpuChain, is_worth_a_gpu
 from spacy_deepnl.kernels.cuda.layers import mean_of_others
@@ -32,7 +31,7 @@ class GpuDecoder(WindowDecoder):
         self, model: TaggerModel, temperature: float, cache_bytes: int
     ) -> None:
         super().__init__(model, temperature, cache_bytes)
-        self._device = self._table.weights.device
+        self._device = self._table.weights.device.id
         self._gpu_chain = GpuChain(transitions_of(model.layers[-1]) / temperature)
         with self._on_gpu():
             kernel = GpuWindowKernel(table=self._table.weights, **self._network())
@@ -78,9 +77,6 @@ class GpuDecoder(WindowDecoder):
         means += own
         return means
 
-    @contextmanager
-    def _on_gpu(self) -> Iterator[None]:
+    def _on_gpu(self) -> AbstractContextManager[None]:
         remedy = "lower `batch_size` or `cache_megabytes`, or split very long texts"
-        # Each thread has a current device of its own.
-        with self._device, explaining_gpu_memory(remedy):
-            yield
+        return on_device(self._device, remedy)

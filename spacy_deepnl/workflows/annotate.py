@@ -15,7 +15,12 @@ from spacy_deepnl.corpus.sources import format_suffix
 from spacy_deepnl.files import InputError, StrPath, atomic_file
 from spacy_deepnl.render.records import RecordMaker
 from spacy_deepnl.render.writers import WRITERS
-from spacy_deepnl.workflows.pipelines import Pipeline, load_on_device, set_threads
+from spacy_deepnl.workflows.pipelines import (
+    Pipeline,
+    choose_device,
+    load_pipeline,
+    set_threads,
+)
 from spacy_deepnl.workflows.streaming import map_docs
 
 
@@ -40,13 +45,14 @@ def annotate(
     threads: Changes that setting of the pipeline's `deepnl_*` components.
     gpu_id: Calls `spacy.require_gpu` with this before loading the pipeline.
     """
+    choose_device(pipeline, gpu_id)
     if output is not None:
         format = _choose_format(output, format)
     elif format is not None:
         raise InputError("a format needs an output; give one, or leave it out")
     if isinstance(source, list | tuple):
         _check_files(source)
-    nlp = set_threads(load_on_device(pipeline, gpu_id), threads)
+    nlp = set_threads(load_pipeline(pipeline), threads)
     records = read_records(source, text_column=text_column, encoding=encoding)
     records = checking_language(nlp, records, _first_file(source), trained=True)
     if output is None or format is None:

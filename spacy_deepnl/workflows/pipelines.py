@@ -36,14 +36,14 @@ def load_pipeline(pipeline: Pipeline, exclude: Iterable[str] = ()) -> Language:
         raise InputError(message, pipeline) from error
 
 
-def load_on_device(pipeline: Pipeline, gpu_id: int | None) -> Language:
+def choose_device(pipeline: object, gpu_id: int | None) -> None:
+    """For a pipeline that is about to be loaded."""
     if wants_gpu(gpu_id) and isinstance(pipeline, Language):
         raise InputError(
             "gpu_id cannot move a pipeline that is loaded already; give its path, or "
             "call spacy.require_gpu() before loading it"
         )
     use_gpu(gpu_id)
-    return load_pipeline(pipeline)
 
 
 def set_threads(nlp: Language, threads: int | None) -> Language:
@@ -75,7 +75,7 @@ def starting_pipeline(base: Pipeline | None, lang: str | None) -> Language:
     if base is None:
         return blank_pipeline(lang or "en")
     nlp = load_pipeline(base)
-    if lang is not None and _language_code(lang) != _language_code(nlp.lang):
+    if lang is not None and nlp.lang not in (lang, _language_code(lang)):
         raise InputError(
             f"--lang is {lang!r}, but the base pipeline's language is {nlp.lang!r}; "
             "leave --lang out"

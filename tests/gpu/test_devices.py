@@ -27,7 +27,14 @@ def no_driver():
 
 @pytest.mark.parametrize(
     "command",
-    ["train ner absent -o out", "annotate absent -", "evaluate absent absent"],
+    [
+        "train ner absent -o out",
+        "annotate absent -",
+        "evaluate absent absent",
+        "vectors absent -o out.vec",
+        "neighbours absent word",
+        "clusters absent",
+    ],
 )
 @pytest.mark.parametrize(
     ("cupy", "message"),

@@ -7,6 +7,7 @@ import pytest
 
 from spacy_deepnl.kernels.cuda.launch import FOLDER, source
 from spacy_deepnl.kernels.cuda.window import tile_size
+from spacy_deepnl.vectors.ranking import HIDDEN
 
 
 def window(inputs, units, reach):
@@ -23,6 +24,10 @@ def window(inputs, units, reach):
 PROGRAMS = [
     ("crf", {}),
     ("layers", {}),
+    ("ranking", {"WIDTH": 112, "HIDDEN": HIDDEN, "WORDS": 6, "OUTPUTS": 2}),
+    ("sampling", {}),
+    ("word2vec", {"WIDTH": 112, "NEGATIVE": 5, "CBOW": 0}),
+    ("word2vec", {"WIDTH": 304, "NEGATIVE": 15, "CBOW": 1}),
     ("window", window(64, 192, 2)),
     ("window", window(1001, 3001, 3)),  # nearly fills shared memory
 ]
