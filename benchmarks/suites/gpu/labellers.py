@@ -13,17 +13,18 @@ import numpy
 import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
-from spacy.util import load_config, load_model_from_config, minibatch_by_words, registry
+from spacy.training.batchers import minibatch_by_words
+from spacy.util import load_config, load_model_from_config, registry
 from thinc.api import use_ops
 
 from spacy_deepnl.corpus.examples import make_example
 
-from . import wikipedia
-from .datasets import EWT, Dataset
-from .models import COMPONENTS, our_gpu_model
-from .report import Row, Target
-from .run import Run
-from .suites.speed import PEER_COMPONENTS, PEER_PIPELINE
+from ... import wikipedia
+from ...datasets import EWT, Dataset
+from ...models import COMPONENTS, our_gpu_model
+from ...report import Row, Target
+from ...run import Run
+from ..speed import PEER_COMPONENTS, PEER_PIPELINE
 
 GPU, CPU = "cupy", "numpy"
 TOKENS, WARM_UP_TOKENS = 1_000_000, 10_000

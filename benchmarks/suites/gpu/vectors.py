@@ -22,9 +22,9 @@ from spacy_deepnl.vectors.methods import learn_vectors
 from spacy_deepnl.vectors.settings import Settings
 from spacy_deepnl.vectors.table import WordVectors
 
-from .gpu_labellers import CPU, GPU
-from .report import Row, Target
-from .run import Run, log
+from ...report import Row, Target
+from ...run import Run, log
+from .labellers import CPU, GPU
 
 CORES = min(os.cpu_count() or 1, 16)
 TESTS = {

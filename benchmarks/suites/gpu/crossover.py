@@ -16,11 +16,11 @@ from spacy_deepnl.kernels.cuda.crf import GpuChain
 from spacy_deepnl.kernels.cuda.launch import cupy
 from spacy_deepnl.pipeline import gpu_decoder
 
-from .datasets import CONLL, EWT
-from .gpu_labellers import GPU, load, samples
-from .models import our_gpu_model
-from .report import Row
-from .run import Run
+from ...datasets import CONLL, EWT
+from ...models import our_gpu_model
+from ...report import Row
+from ...run import Run
+from .labellers import GPU, load, samples
 
 CALLS = 15
 # (sequences, words in each)

@@ -11,20 +11,20 @@ from functools import partial
 
 from spacy_deepnl.vectors.methods import METHODS
 
-from .. import gpu_crossover, gpu_labellers, gpu_vectors
-from ..datasets import CONLL, EWT
-from .training import training_time
+from ...datasets import CONLL, EWT
+from ..training import training_time
+from . import crossover, labellers, vectors
 
 CASES = {
     "train-ewt": partial(training_time, dataset=EWT, gpu=True),
     "train-conll": partial(training_time, dataset=CONLL, gpu=True),
-    "step-ewt": partial(gpu_labellers.training_step, dataset=EWT),
-    "step-conll": partial(gpu_labellers.training_step, dataset=CONLL),
-    "tag": partial(gpu_labellers.prediction, dataset=EWT, factor=3),
-    "ner": partial(gpu_labellers.prediction, dataset=CONLL, factor=10),
-    "crossover-prediction": gpu_crossover.prediction,
-    "crossover-crf": gpu_crossover.crf,
-    **{name: partial(gpu_vectors.against_cpu, method=name) for name in METHODS},
-    "threads": gpu_vectors.scaling,
-    "queries": gpu_vectors.queries,
+    "step-ewt": partial(labellers.training_step, dataset=EWT),
+    "step-conll": partial(labellers.training_step, dataset=CONLL),
+    "tag": partial(labellers.prediction, dataset=EWT, factor=3),
+    "ner": partial(labellers.prediction, dataset=CONLL, factor=10),
+    "crossover-prediction": crossover.prediction,
+    "crossover-crf": crossover.crf,
+    **{name: partial(vectors.against_cpu, method=name) for name in METHODS},
+    "threads": vectors.scaling,
+    "queries": vectors.queries,
 }
