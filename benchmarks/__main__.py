@@ -13,7 +13,7 @@ from .suites import SUITES, USUAL
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
-        description="Measure spacy-deepnl and its peers side by side, on one core.",
+        description="Measure spacy-deepnl and its peers side by side.",
         epilog=" ".join(
             f"Cases of {name}: {', '.join(suite.CASES)}."
             for name, suite in SUITES.items()
@@ -26,7 +26,7 @@ def parse_arguments() -> argparse.Namespace:
         metavar="SUITE",
         help=f"of {', '.join(SUITES)} (all but gpu)",
     )
-    add("--data", type=Path, required=True, help="folder with tagging/ and corpus/")
+    add("--data", type=Path, required=True, help="folder with the corpora and tests")
     add("--work", type=Path, required=True, help="folder for models and results")
     add("--only", nargs="+", default=[], metavar="NAME", help="run just these cases")
     add("--side", choices=SIDES, help="measure one side alone")

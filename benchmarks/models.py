@@ -24,8 +24,10 @@ PEER_EPOCHS = 15
 COMPONENTS = Path(__file__).parents[1] / "components"
 
 
-def our_model(run: Run, dataset: Dataset, *, resources: bool = False) -> Path:
-    """Our default model, or the one with outside vectors and gazetteers."""
+def our_model(
+    run: Run, dataset: Dataset, *, resources: bool = False, vectors: Path | None = None
+) -> Path:
+    """Our default model, one with outside vectors and gazetteers, or with `vectors`."""
 
     def train(scratch: Path) -> Path:
         with redirect_stdout(sys.stderr):
@@ -35,12 +37,14 @@ def our_model(run: Run, dataset: Dataset, *, resources: bool = False) -> Path:
                 dev=dataset.source(run.data, "dev", scratch),
                 output=scratch / "model",
                 lang=dataset.lang,
-                **(_resources(run.data) if resources else {}),
+                **(_resources(run.data) if resources else {"vectors": vectors}),
             )
         return scratch / "model"
 
     name = f"{dataset.name}-resources" if resources else dataset.name
-    return _kept(run, run.work / OURS / name, train, afresh=run.retrain)
+    if vectors:
+        name += f"-{vectors.stem}"
+    return kept(run, run.work / OURS / name, train, afresh=run.retrain)
 
 
 def train_ready_config(
@@ -62,7 +66,7 @@ def train_ready_config(
 
 def our_gpu_model(run: Run, dataset: Dataset, *, afresh: bool = False) -> Path:
     train = partial(train_ready_config, run, dataset, gpu=True)
-    return _kept(run, run.work / OURS / f"{dataset.name}-gpu", train, afresh=afresh)
+    return kept(run, run.work / OURS / f"{dataset.name}-gpu", train, afresh=afresh)
 
 
 def spacy_model(
@@ -94,7 +98,7 @@ def spacy_model(
         )
 
     path = run.work / PEER / f"{dataset.name}-spacy-{sentences}{'-gpu' if gpu else ''}"
-    return _kept(run, path, train, afresh=afresh)
+    return kept(run, path, train, afresh=afresh)
 
 
 def crfsuite_model(run: Run, dataset: Dataset) -> Path:
@@ -102,10 +106,10 @@ def crfsuite_model(run: Run, dataset: Dataset) -> Path:
         crfsuite.train(dataset.read(run.data, "train"), scratch / "model")
         return scratch / "model"
 
-    return _kept(run, run.work / PEER / f"{dataset.name}.crfsuite", train)
+    return kept(run, run.work / PEER / f"{dataset.name}.crfsuite", train)
 
 
-def _kept(
+def kept(
     run: Run, path: Path, train: Callable[[Path], Path], *, afresh: bool = False
 ) -> Path:
     """Only a finished model is moved to `path`, so no broken one is ever reused."""

@@ -4,7 +4,7 @@ Its `CASES` maps each name that `--only` accepts to a function from the `Run` to
 Its docstring says how the figures are measured, and is printed above its table.
 """
 
-from . import accuracy, gpu, memory, speed, training
+from . import accuracy, corpus, gpu, memory, speed, training, vectors
 
 # Training comes first, so that the accuracy suite reuses the peers it leaves.
 SUITES = {
@@ -12,6 +12,8 @@ SUITES = {
     "accuracy": accuracy,
     "speed": speed,
     "memory": memory,
+    "corpus": corpus,
+    "vectors": vectors,
     "gpu": gpu,
 }
 # Those that run when none is named.

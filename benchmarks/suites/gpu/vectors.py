@@ -24,15 +24,10 @@ from spacy_deepnl.vectors.table import WordVectors
 
 from ...report import Row, Target
 from ...run import Run, log
+from ..vectors import TESTS
 from .labellers import CPU, GPU
 
 CORES = min(os.cpu_count() or 1, 16)
-TESTS = {
-    "WordSim-353": "wordsim353/wordsim353.txt.gz",
-    "SimLex-999": "simlex999/simlex999.txt.gz",
-    "MEN": "men/men.txt.gz",
-    "analogies": "google-analogies/questions-words.txt.gz",
-}
 TARGETS = {
     "skipgram": Target("≥", 400),
     "ranking": Target("≥", 10, of_ratio=True),
@@ -53,7 +48,7 @@ class Stop(Exception):
 @cache
 def corpus(data: Path) -> TokenCorpus:
     files = sorted((data / "corpus" / "enwiki-2018").glob("*.xz"))
-    tokens = TokenCorpus(PassageReader("utf-8", "text").read(files), spacy.blank("en"))
+    tokens = TokenCorpus(PassageReader().read(files), spacy.blank("en"))
     log(f"Read {tokens.counts.sum():,} tokens")
     return tokens
 
@@ -92,7 +87,7 @@ def searchable(table: KeyedTable) -> WordVectors:
 
 
 def scores(data: Path, table: KeyedTable) -> dict[str, float]:
-    files = [data / "similarity" / file for file in TESTS.values()]
+    files = [data / "similarity" / f"{file}.txt.gz" for file in TESTS.values()]
     with use_ops(GPU):
         rows = spacy_deepnl.evaluate(searchable(table), files)
     totals = [row["score"] for row in rows if row["label"] is None]
@@ -153,7 +148,7 @@ def scaling(run: Run) -> Iterator[Row]:
 def queries(run: Run) -> Iterator[Row]:
     """The faster of two runs, on skip-gram vectors."""
     table = train(run.data, "skipgram", Settings(gpu_id=0)).table
-    analogies = run.data / "similarity" / TESTS["analogies"]
+    analogies = run.data / "similarity" / f"{TESTS['analogies']}.txt.gz"
     tasks: dict[str, Callable[[WordVectors], object]] = {
         "neighbours of 100 words": lambda v: [*map(v.neighbours, table.words[:100])],
         "the analogy test": lambda v: spacy_deepnl.evaluate(v, analogies),
