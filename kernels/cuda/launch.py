@@ -8,7 +8,7 @@ import numpy
 from thinc import compat
 
 # None without CuPy. Thinc has imported it already if it is there.
-cupy: Any = compat.cupy  # type: ignore[attr-defined]
+cupy: Any = compat.cupy
 
 FOLDER = Path(__file__).parent
 WARP = 32

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy
 from numpy.typing import NDArray
-from thinc.api import Model, get_array_module, registry
+from thinc.api import Model, get_array_module, registry, to_numpy
 from thinc.types import Ragged
 
 from spacy_deepnl.kernels import Chain
@@ -102,5 +102,4 @@ def _inference(model: CRFModel, X: Ragged) -> tuple[Any, Any, NDArray[numpy.int3
     scores, bounds = X.dataXd, bounds_of(X)
     if is_on_gpu(scores) and is_worth_a_gpu(bounds, scores.shape[-1], LEAST_RATIO):
         return GpuChain(transitions_of(model)), scores, bounds
-    scores = numpy.ascontiguousarray(model.ops.to_numpy(scores))
-    return make_chain(model), scores, bounds
+    return make_chain(model), numpy.ascontiguousarray(to_numpy(scores)), bounds

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy
 from thinc.api import Model
@@ -26,6 +27,8 @@ def forward(
         drop = partial(cuda.drop, cut=cut, seed=numpy.random.randint(2**63, dtype="q"))
         return drop(X), drop
     words = numpy.random.randint(0, 2**32, X.size // 4 + 1, "uint32")
-    mask = (words.view("uint8")[: X.size] >= cut).astype("float32").reshape(X.shape)
+    mask: Any = (
+        (words.view("uint8")[: X.size] >= cut).astype("float32").reshape(X.shape)
+    )
     mask *= 256 / (256 - cut)
     return X * mask, lambda dY: dY * mask

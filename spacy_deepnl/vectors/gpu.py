@@ -14,6 +14,7 @@ from spacy_deepnl.kernels.cuda.ranking import GpuRanking
 from spacy_deepnl.kernels.cuda.sampling import GpuSampler
 from spacy_deepnl.kernels.cuda.word2vec import train_word2vec
 from spacy_deepnl.vectors.epochs import SHORTEST_JOB, Job, Step, run_epochs
+from spacy_deepnl.vectors.terms import NOISE_POWER
 from spacy_deepnl.vectors.training import Floats, Training
 
 # A job is trained all at once, so a small corpus needs small ones.
@@ -108,7 +109,7 @@ def _rate_caps(
     kept = np.zeros(sampler.size)
     kept[rows[has_row]] = thresholds[has_row] + 1.0
     kept *= training.terms.counts
-    noise = training.terms.counts**0.75
+    noise = training.terms.counts**NOISE_POWER
     centres, contexts = kept / kept.sum(), window + 1
     targets = centres + training.settings.negative * noise / noise.sum()
     return (

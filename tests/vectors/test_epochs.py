@@ -2,14 +2,20 @@ import numpy
 import pytest
 
 from spacy_deepnl.corpus.arrays import DiskArray
-from spacy_deepnl.vectors.epochs import run_epochs
+from spacy_deepnl.vectors.epochs import job_size, run_epochs
 
 
 def run(step, size, threads, report=lambda *_: None):
     ids = DiskArray("int32")
     ids.extend(range(size))
     return run_epochs(
-        ids, step, epochs=3, cost=1, seed=0, threads=threads, report=report
+        ids,
+        step,
+        epochs=3,
+        size=job_size(size, cost=1),
+        seed=0,
+        threads=threads,
+        report=report,
     )
 
 

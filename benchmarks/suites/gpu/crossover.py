@@ -59,7 +59,7 @@ def prediction(run: Run) -> Iterator[Row]:
     for dataset in (EWT, CONLL):
         name = dataset.task.component
         nlp = load(our_gpu_model(run, dataset), [name], GPU, warm_up)
-        pipe = nlp.get_pipe(name)
+        pipe: Any = nlp.get_pipe(name)
         for count, length in SHAPES:
             pieces = (text[at : at + length] for at in range(0, len(text), length))
             batches = [

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from statistics import mean, median
@@ -99,8 +100,8 @@ def against_cpu(run: Run, method: str) -> Iterator[Row]:
     seeds = range(1 if method == "hpca" else run.repeats)
     train(run.data, method, Settings(epochs=1, gpu_id=0))  # loads the kernels
     sides = [
-        [train(run.data, method, Settings(seed=seed, **device)) for seed in seeds]
-        for device in ({"gpu_id": 0}, {"threads": CORES})
+        [train(run.data, method, replace(device, seed=seed)) for seed in seeds]
+        for device in (Settings(gpu_id=0), Settings(threads=CORES))
     ]
     row = partial(Row, peer_name=f"ours, {CORES} threads")
     if method != "hpca":
