@@ -36,6 +36,8 @@ padded_table = _build.padded_table
 parse_rows = _build.parse_rows
 train_ranking = _build.train_ranking
 train_word2vec = _build.train_word2vec
+write_entities = _build.write_entities
+write_tags = _build.write_tags
 
 
 def _rebuild(name: str, argument: Any) -> Any:

@@ -23,6 +23,7 @@ from spacy_deepnl.cli import options
 @options.encoding
 @options.text_column
 @options.threads
+@options.gpu_id
 @options.code
 def annotate(pipeline: str, files: tuple[str, ...], **settings: Any) -> None:
     """Add tags and entities to texts or records.

@@ -22,15 +22,23 @@ _POSITIVE: dict[str, Any] = {"type": click.IntRange(min=1), "metavar": "N"}
 @click.option("--seed", default=0, show_default=True, help="For the first centres.")
 @table_output
 @options.encoding
+@options.gpu_id
 def clusters(
-    source: str, output: str | None, as_json: bool, encoding: str, **settings: Any
+    source: str,
+    output: str | None,
+    as_json: bool,
+    encoding: str,
+    gpu_id: int | None,
+    **settings: Any,
 ) -> None:
     """Group words by k-means.
 
     VECTORS is a vector file, or a pipeline that has vectors. The table shows each
     cluster's first words; --output and --json give every word.
     """
+    from spacy_deepnl.devices import use_gpu
     from spacy_deepnl.vectors.table import WordVectors
 
+    use_gpu(gpu_id)
     rows = WordVectors(source, encoding=encoding).clusters(**settings)
     deliver(rows, print_clusters, as_json, output)

@@ -21,6 +21,7 @@ _TASK = click.Choice([*options.TASK.choices, "similarity", "analogy"])
 @options.labels
 @options.gold_file
 @options.threads
+@options.gpu_id
 @options.code
 def evaluate(
     pipeline: str, files: tuple[str, ...], as_json: bool, **settings: Any

@@ -21,6 +21,7 @@ from spacy_deepnl.cli.tables import deliver, print_neighbours, table_output
 )
 @table_output
 @options.encoding
+@options.gpu_id
 def neighbours(
     source: str,
     words: tuple[str, ...],
@@ -29,6 +30,7 @@ def neighbours(
     output: str | None,
     as_json: bool,
     encoding: str,
+    gpu_id: int | None,
 ) -> None:
     """List the nearest words to each WORD, or answer an analogy.
 
@@ -36,8 +38,10 @@ def neighbours(
     """
     if analogy and len(words) != 3:
         raise click.UsageError("--analogy takes three words, such as: man king woman")
+    from spacy_deepnl.devices import use_gpu
     from spacy_deepnl.vectors.table import WordVectors
 
+    use_gpu(gpu_id)
     vectors = WordVectors(source, encoding=encoding)
     if analogy:
         a, b, c = words

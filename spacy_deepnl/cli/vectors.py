@@ -44,6 +44,7 @@ def _number(name: str, kind: type, help: str) -> Any:
 @options.text_column
 @options.seed
 @_number("--threads", int, "One thread gives repeatable vectors. [default: all cores]")
+@options.gpu_id
 def vectors(files: tuple[str, ...], output: str, **settings: Any) -> None:
     """Train word vectors.
 

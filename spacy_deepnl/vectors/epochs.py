@@ -34,21 +34,25 @@ class Report(Protocol):
 Step = Callable[[Ids, Job], tuple[float, int]]
 
 
+def job_size(tokens: int, cost: int) -> int:
+    """On a CPU. cost: About how many multiplications a token takes."""
+    return max(min(int(JOB_PRODUCTS / cost), LONGEST_JOB, tokens // 64), SHORTEST_JOB)
+
+
 def run_epochs(
     ids: DiskArray,
     step: Step,
     *,
     epochs: int,
-    cost: int,
+    size: int,
     seed: int,
     threads: int,
     report: Report,
 ) -> list[float]:
     """Returns each epoch's mean loss.
 
-    cost: About how many multiplications a token takes.
+    size: The tokens in a job.
     """
-    size = max(min(int(JOB_PRODUCTS / cost), LONGEST_JOB, len(ids) // 64), SHORTEST_JOB)
     jobs = _shuffled_jobs(len(ids), size, epochs, seed)
     totals = np.zeros((epochs, 2))
     done = 0

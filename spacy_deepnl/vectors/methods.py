@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 import numpy as np
 
 from spacy_deepnl.corpus.tokens import TokenCorpus
+from spacy_deepnl.devices import check_gpu, on_device
 from spacy_deepnl.files import InputError
 from spacy_deepnl.vectors.epochs import Report
 from spacy_deepnl.vectors.keyed import KeyedTable
@@ -28,6 +29,8 @@ def check_method(method: str, settings: Settings, start: KeyedTable | None) -> N
     """Refuse a request that cannot work, before the corpus is read."""
     if method not in METHODS:
         raise InputError(f"found the method {method!r}, expected {', '.join(METHODS)}")
+    if settings.gpu is not None:
+        check_gpu(settings.gpu)
     if start is None:
         return
     if method == "hpca":
@@ -58,9 +61,9 @@ def learn_vectors(
     train: Callable[[Training], Trained] = resolve_name(
         f"{__package__}.{METHODS[method]}"
     )
-    trained = train(
-        Training(corpus, terms, settings, start.data[terms.start_rows], report)
-    )
+    training = Training(corpus, terms, settings, start.data[terms.start_rows], report)
+    with on_device(settings.gpu, "lower --dim or --window, or raise --min-count"):
+        trained = train(training)
     if not np.isfinite(trained.table).all():
         raise InputError("the training diverged; lower --learn-rate")
     known = len(terms.start_rows)

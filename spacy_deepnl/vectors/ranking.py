@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from spacy_deepnl.corpus.encoder import Ids
 from spacy_deepnl.kernels import padded_table, train_ranking
 from spacy_deepnl.vectors.epochs import Job
+from spacy_deepnl.vectors.gpu import run_ranking
 from spacy_deepnl.vectors.training import Floats, Trained, Training
 
 WINDOW = 2
@@ -62,7 +63,13 @@ def train_ranked(
         )
         return loss, len(examples)
 
-    losses = training.run(step, cost=3 * weights.size)
+    cost = 3 * weights.size
+    if settings.gpu is None:
+        losses = training.run(step, cost)
+    else:
+        arrays = vectors, vector_squares, weights, weight_squares, loss_shares
+        rates = rate, rate * WEIGHT_RATE
+        losses = run_ranking(training, sampler, arrays, window, signs, rates, cost)
     vectors /= scale
     return Trained(vectors[:-2, :dim], losses)
 

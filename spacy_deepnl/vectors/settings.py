@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass
 from numbers import Integral, Real
 
+from spacy_deepnl.devices import chosen_gpu
 from spacy_deepnl.files import InputError
 
 # Far above real use, and below what would exhaust memory or overflow a kernel.
@@ -18,6 +19,7 @@ _RANGES = {
     "learn_rate": (Real, 1e-9, 1),
     "seed": (Integral, 0, 2**32 - 1),
     "threads": (Integral, 1, 1024),
+    "gpu_id": (Integral, -1, 1024),
 }
 
 
@@ -35,6 +37,7 @@ class Settings:
     keep_case: bool = False
     seed: int = 0
     threads: int | None = None
+    gpu_id: int | None = None
 
     def __post_init__(self) -> None:
         for name, (kind, low, high) in _RANGES.items():
@@ -52,6 +55,11 @@ class Settings:
     @property
     def thread_count(self) -> int:
         return self.threads or min(os.cpu_count() or 1, 16)
+
+    @property
+    def gpu(self) -> int | None:
+        """The GPU to train on: the one named, or else any that spaCy is using."""
+        return chosen_gpu(self.gpu_id)
 
     def epochs_for(self, tokens: int) -> int:
         """A small corpus needs more passes, and has the time for them."""

@@ -10,7 +10,7 @@ import numpy as np
 from spacy.language import Language
 from spacy.strings import get_string_id
 from spacy.vectors import Vectors
-from thinc.api import get_array_module
+from thinc.api import get_array_module, get_current_ops
 
 from spacy_deepnl.files import InputError, StrPath, excerpt
 from spacy_deepnl.vectors.clusters import k_means
@@ -67,9 +67,11 @@ class WordVectors:
             )
         # A row without a name can be no answer, so it is left out from the start.
         kept = [row for row, name in enumerate(self._names) if name]
-        self._xp = get_array_module(vectors.data)
         self._rows: dict[int, int] = dict(vectors.key2row)
-        data = vectors.data
+        data, ops = vectors.data, get_current_ops()
+        if ops.name == "cupy":
+            data = ops.asarray(data)
+        self._xp = get_array_module(data)
         if len(kept) < len(self._names):
             new = {row: i for i, row in enumerate(kept)}
             self._rows = {k: new[row] for k, row in self._rows.items() if row in new}

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from spacy_deepnl.corpus.tokens import TokenCorpus
 from spacy_deepnl.kernels import padded_table
-from spacy_deepnl.vectors.epochs import Report, Step, run_epochs
+from spacy_deepnl.vectors.epochs import Report, Step, job_size, run_epochs
 from spacy_deepnl.vectors.settings import Settings
 from spacy_deepnl.vectors.terms import Terms
 
@@ -60,7 +60,7 @@ class Training:
             self.corpus.ids,
             step,
             epochs=epochs or self.epochs,
-            cost=cost,
+            size=job_size(len(self.corpus.ids), cost),
             seed=self.settings.seed,
             threads=self.settings.thread_count,
             report=self.report,

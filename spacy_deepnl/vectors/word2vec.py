@@ -3,6 +3,7 @@
 from spacy_deepnl.corpus.encoder import Ids
 from spacy_deepnl.kernels import padded_table, train_word2vec
 from spacy_deepnl.vectors.epochs import Job
+from spacy_deepnl.vectors.gpu import run_word2vec
 from spacy_deepnl.vectors.training import Trained, Training
 
 WINDOW = 5
@@ -28,12 +29,18 @@ def _train(training: Training, *, cbow: bool, default_rate: float) -> Trained:
     scale = training.resume(inputs, USUAL_LENGTH)
     sampler = training.terms.sampler(settings.sample)
 
+    def rate_of(job: Job) -> float:
+        return first_rate * max(1 - job.progress, LAST_RATE)
+
     def step(ids: Ids, job: Job) -> tuple[float, int]:
         pairs = sampler.pairs(ids, window, settings.negative, job.seed)
-        rate = first_rate * max(1 - job.progress, LAST_RATE)
         frozen = training.frozen_rows(job.progress)
-        return train_word2vec(inputs, outputs, pairs, rate, cbow, frozen)
+        return train_word2vec(inputs, outputs, pairs, rate_of(job), cbow, frozen)
 
-    losses = training.run(step, cost=3 * dim * (window + 1) * (settings.negative + 1))
+    cost = 3 * dim * (window + 1) * (settings.negative + 1)
+    if settings.gpu is None:
+        losses = training.run(step, cost)
+    else:
+        losses = run_word2vec(training, sampler, inputs, window, cbow, rate_of, cost)
     inputs /= scale
     return Trained(inputs[:, :dim], losses)

@@ -15,7 +15,12 @@ from spacy_deepnl.corpus.sources import format_suffix
 from spacy_deepnl.files import InputError, StrPath, atomic_file
 from spacy_deepnl.render.records import RecordMaker
 from spacy_deepnl.render.writers import WRITERS
-from spacy_deepnl.workflows.pipelines import Pipeline, load_pipeline, set_threads
+from spacy_deepnl.workflows.pipelines import (
+    Pipeline,
+    choose_device,
+    load_pipeline,
+    set_threads,
+)
 from spacy_deepnl.workflows.streaming import map_docs
 
 
@@ -28,6 +33,7 @@ def annotate(
     encoding: str = "utf-8",
     text_column: str | int = "text",
     threads: int | None = None,
+    gpu_id: int | None = None,
 ) -> Iterator[dict[str, Any]]:
     """Annotate texts, and either return them as records or write them to `output`.
 
@@ -37,7 +43,9 @@ def annotate(
     format: "conllu", "jsonl", "csv", "html" or "spacy"; by default, the suffix of
         `output`.
     threads: Changes that setting of the pipeline's `deepnl_*` components.
+    gpu_id: Calls `spacy.require_gpu` with this before loading the pipeline.
     """
+    choose_device(pipeline, gpu_id)
     if output is not None:
         format = _choose_format(output, format)
     elif format is not None:

@@ -26,7 +26,12 @@ from spacy_deepnl.workflows.labels import (
     labels_in,
     parse_label_map,
 )
-from spacy_deepnl.workflows.pipelines import Pipeline, load_pipeline, set_threads
+from spacy_deepnl.workflows.pipelines import (
+    Pipeline,
+    choose_device,
+    load_pipeline,
+    set_threads,
+)
 from spacy_deepnl.workflows.scoring import Row, predict, score_table
 from spacy_deepnl.workflows.tasks import TASKS, Task, get_task
 
@@ -44,6 +49,7 @@ def evaluate(
     text_column: str | int | None = None,
     label_column: str | int | None = None,
     threads: int | None = None,
+    gpu_id: int | None = None,
 ) -> list[Row]:
     """A row for each task's total, whose label is None, and for each of its labels.
 
@@ -54,7 +60,9 @@ def evaluate(
     raw_text: Use the pipeline's tokenizer in place of the gold tokens.
     labels: Renames the gold labels to the pipeline's, as in "PER=PERSON,MISC=O".
     threads: Changes that setting of the pipeline's `deepnl_*` components.
+    gpu_id: Calls `spacy.require_gpu` with this before loading the pipeline.
     """
+    choose_device(pipeline, gpu_id)
     items = list(iter_items(test))
     tests: list[WordTest] = []
     is_for_gold = task is not None and task not in WORD_TASKS

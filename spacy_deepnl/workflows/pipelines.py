@@ -9,6 +9,7 @@ from spacy.language import Language
 from spacy.util import find_matching_language
 
 from spacy_deepnl.corpus.chinese import CHINESE_TOKENIZER
+from spacy_deepnl.devices import use_gpu, wants_gpu
 from spacy_deepnl.files import InputError, StrPath
 from spacy_deepnl.pipeline.component import Component
 
@@ -33,6 +34,16 @@ def load_pipeline(pipeline: Pipeline, exclude: Iterable[str] = ()) -> Language:
             reason = str(error).strip().partition("\n")[0]
             message = f"cannot be loaded as a spaCy pipeline ({reason})"
         raise InputError(message, pipeline) from error
+
+
+def choose_device(pipeline: object, gpu_id: int | None) -> None:
+    """For a pipeline that is about to be loaded."""
+    if wants_gpu(gpu_id) and isinstance(pipeline, Language):
+        raise InputError(
+            "gpu_id cannot move a pipeline that is loaded already; give its path, or "
+            "call spacy.require_gpu() before loading it"
+        )
+    use_gpu(gpu_id)
 
 
 def set_threads(nlp: Language, threads: int | None) -> Language:

@@ -45,8 +45,8 @@ def train_vectors(
     output: A word2vec file (.txt, .vec or .bin), or else a folder for the pipeline.
     lang, base: The language, or a pipeline to copy, whose tokenizer is then used.
     options: method, vectors, pretokenized, encoding and text_column; and the settings
-        dim, window, negative, sample, min_count, epochs, learn_rate, keep_case, seed
-        and threads.
+        dim, window, negative, sample, min_count, epochs, learn_rate, keep_case, seed,
+        threads and gpu_id.
     """
     to_file = output is not None and is_vector_file(output)
     if output is not None:

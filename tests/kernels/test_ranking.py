@@ -4,11 +4,11 @@ import pytest
 SHARES = numpy.array([0.7, 0.3], "float32")
 
 
-def network(simd, words, dim, slots, hidden=16):
+def network(backend, words, dim, slots, hidden=16):
     rng = numpy.random.default_rng(dim)
-    vectors = simd.padded_table(words, dim)
+    vectors = backend.padded_table(words, dim)
     vectors[:, :dim] = rng.normal(size=(words, dim))
-    weights = simd.padded_table(slots * vectors.shape[1] + 1 + len(SHARES), hidden)
+    weights = backend.padded_table(slots * vectors.shape[1] + 1 + len(SHARES), hidden)
     weights[:] = rng.normal(0, (slots * dim) ** -0.5, weights.shape)
     weights[-len(SHARES) :] = rng.normal(0, 0.6, (len(SHARES), hidden))
     return vectors, weights
@@ -36,12 +36,12 @@ def draw(count, slots):
 @pytest.mark.parametrize(
     ("dim", "slots", "hidden"), [(1, 3, 16), (37, 5, 48), (100, 5, 32)]
 )
-def test_the_loss_matches_numpy(simd, dim, slots, hidden):
+def test_the_loss_matches_numpy(backend, dim, slots, hidden):
     examples, signs = draw(131, slots)
-    vectors, weights = network(simd, examples.size, dim, slots, hidden)
+    vectors, weights = network(backend, examples.size, dim, slots, hidden)
     expected = loss(vectors, weights, examples, signs)
     squares = numpy.ones(len(vectors), "float32"), numpy.ones_like(weights)
-    found = simd.train_ranking(
+    found = backend.train_ranking(
         vectors, squares[0], weights, squares[1], examples, signs, SHARES, 0.1, 0, 100
     )
     assert found == pytest.approx(expected, rel=1e-4)
@@ -49,16 +49,16 @@ def test_the_loss_matches_numpy(simd, dim, slots, hidden):
 
 
 @pytest.mark.parametrize("count", [7, 53])
-def test_a_step_is_adagrad_on_the_true_gradient(simd, count, finite_differences):
+def test_a_step_is_adagrad_on_the_true_gradient(backend, count, finite_differences):
     examples, signs = draw(count, 3)
-    vectors, weights = network(simd, examples.size, 2, 3)
+    vectors, weights = network(backend, examples.size, 2, 3)
     old = vectors.astype("float64"), weights.astype("float64")
     d_vectors, d_weights = (
         finite_differences(lambda: loss(*old, examples, signs), array, step=1e-6)
         for array in (old[0][:, :16], old[1])
     )
     squares = numpy.full(len(vectors), 0.5, "float32"), numpy.full_like(weights, 2)
-    simd.train_ranking(
+    backend.train_ranking(
         vectors,
         squares[0],
         weights,

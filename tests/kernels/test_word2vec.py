@@ -5,9 +5,9 @@ from scipy.special import expit
 RATE = 0.1
 
 
-def tables(simd, words, dim, scale=1.0):
+def tables(backend, words, dim, scale=1.0):
     rng = numpy.random.default_rng(dim)
-    pair = [simd.padded_table(words, dim) for _ in range(2)]
+    pair = [backend.padded_table(words, dim) for _ in range(2)]
     for table in pair:
         table[:, :dim] = rng.normal(0, scale * dim**-0.25, (words, dim))
     return pair
@@ -47,21 +47,21 @@ def reference(inputs, outputs, pairs, cbow):
 @pytest.mark.parametrize(
     ("dim", "window", "negative"), [(1, 1, 1), (16, 2, 5), (50, 5, 6), (100, 3, 15)]
 )
-def test_it_matches_numpy(simd, cbow, dim, window, negative):
+def test_it_matches_numpy(backend, cbow, dim, window, negative):
     pairs = make_pairs(14, window, negative)
     pairs[3, -1] = pairs[3, -2] if negative > 6 else pairs[3, -1]
-    found = tables(simd, pairs.max() + 1, dim)
+    found = tables(backend, pairs.max() + 1, dim)
     expected = [table.astype("float64") for table in found]
-    simd.train_word2vec(*found, pairs, RATE, cbow)
+    backend.train_word2vec(*found, pairs, RATE, cbow)
     reference(*expected, pairs, cbow)
     numpy.testing.assert_allclose(found, expected, atol=2e-4)
     assert not found[0][:, dim:].any()
 
 
 @pytest.mark.parametrize("cbow", [False, True])
-def test_a_step_descends_the_loss_that_it_reports(simd, cbow, finite_differences):
+def test_a_step_descends_the_loss_that_it_reports(backend, cbow, finite_differences):
     pairs = make_pairs(4, 2, 3)
-    inputs, outputs = tables(simd, 16, 5)
+    inputs, outputs = tables(backend, 16, 5)
     before = inputs.astype("float64"), outputs.astype("float64")
 
     def total(words=range(4)):
@@ -75,7 +75,7 @@ def test_a_step_descends_the_loss_that_it_reports(simd, cbow, finite_differences
         )
 
     rate = 1e-3
-    reported = simd.train_word2vec(inputs, outputs, pairs, rate, cbow)
+    reported = backend.train_word2vec(inputs, outputs, pairs, rate, cbow)
     assert reported == (pytest.approx(total([0]), rel=1e-2), 1 if cbow else 2)
     for table, old, function in zip(
         (inputs, outputs), before, (as_word2vec, total), strict=True
@@ -85,10 +85,10 @@ def test_a_step_descends_the_loss_that_it_reports(simd, cbow, finite_differences
 
 
 @pytest.mark.parametrize("cbow", [False, True])
-def test_frozen_rows_stay_and_huge_scores_do_no_harm(simd, cbow):
-    inputs, outputs = tables(simd, 24, 20, scale=1e4)
+def test_frozen_rows_stay_and_huge_scores_do_no_harm(backend, cbow):
+    inputs, outputs = tables(backend, 24, 20, scale=1e4)
     before = inputs.copy()
-    found = simd.train_word2vec(inputs, outputs, make_pairs(4, 2, 5), RATE, cbow, 2)
+    found = backend.train_word2vec(inputs, outputs, make_pairs(4, 2, 5), RATE, cbow, 2)
     assert (inputs != before).any(axis=1)[:4].tolist() == [False, False, True, True]
     assert numpy.isfinite([*found, inputs.sum(), outputs.sum()]).all()
 
