@@ -5,6 +5,8 @@
 
 cdef enum:
     TARGETS = 6  # at a time: a word and the usual five noise words
+    # Errors go stale within a step, so that a step of many more would overshoot.
+    MOST_INPUTS = 10
     AHEAD = 2  # words between asking for a row and using it
     LOSS_EVERY = 64
 
@@ -48,7 +50,7 @@ def train_word2vec(
     cdef float* ignored = &spare[3, 0]
     cdef float[:, ::1] labels = padded_table(groups, LINE)
     cdef float[:, ::1] rates = padded_table(groups, LINE)
-    cdef float[:, ::1] errors = padded_table(1, widest * TARGETS + LINE)
+    cdef float[:, ::1] errors = padded_table(1, MOST_INPUTS * TARGETS + LINE)
     cdef Buffer memory = Buffer(2 * widest * sizeof(float*))
     cdef float** context = <float**>memory.data
     cdef float** changed = context + widest
@@ -60,7 +62,6 @@ def train_word2vec(
         rates[j // TARGETS, j % TARGETS] = rates[j // TARGETS, j % TARGETS + TARGETS] = rate
     cdef Step step
     step.width, step.errors = width, &errors[0, 0]
-    step.inputs, step.changed = (&mean if cbow else context), (&change if cbow else changed)
 
     with nogil:
         for i in range(size):
@@ -72,7 +73,6 @@ def train_word2vec(
                 row = pairs[pairs[i, START] + j + (pairs[i, START] + j >= i), CENTRE]
                 context[j] = &inputs[row, 0]
                 changed[j] = context[j] if row >= frozen else ignored
-            step.count = 1 if cbow else count
             if cbow:
                 average(context, count, width, mean, change)
             for group in range(groups):
@@ -84,13 +84,17 @@ def train_word2vec(
                     else:
                         step.targets[j] = step.later[j] = zeros
                 step.labels, step.rates = &labels[group, 0], &rates[group, 0]
-                take_step(&step)
-                if i % LOSS_EVERY == 0:
-                    loss += loss_of(&step)
+                for j from 0 <= j < (1 if cbow else count) by MOST_INPUTS:
+                    step.inputs = &mean if cbow else context + j
+                    step.changed = &change if cbow else changed + j
+                    step.count = 1 if cbow else min(count - j, MOST_INPUTS)
+                    take_step(&step)
+                    if i % LOSS_EVERY == 0:
+                        loss += loss_of(&step)
             if cbow:
                 add_to_all(changed, count, width, change)
             if i % LOSS_EVERY == 0:
-                predictions += step.count
+                predictions += 1 if cbow else count
     return loss, predictions
 
 

@@ -87,7 +87,9 @@ def open_bytes(path: StrPath) -> Iterator[IO[bytes]]:
         raise InputError(message, path) from None
 
 
-def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+def read_lines(
+    path: StrPath, encoding: str | None = "utf-8"
+) -> Iterator[tuple[int, str]]:
     """Yield each line's number, from 1, and its text without the line ending."""
     return join_parts(read_parts(path, encoding), path)
 
@@ -112,11 +114,13 @@ def join_parts(
             )
 
 
-def read_parts(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+def read_parts(
+    path: StrPath, encoding: str | None = "utf-8"
+) -> Iterator[tuple[int, str]]:
     """Yield numbered lines, a long one in parts. Each line ends in a line feed."""
     with open_bytes(path) as stream:
         try:
-            text = io.TextIOWrapper(stream, encoding)
+            text = io.TextIOWrapper(stream, encoding or "utf-8")
         except LookupError:
             raise InputError(
                 f"unknown encoding {encoding!r}; give --encoding a name such as "
@@ -135,15 +139,21 @@ def read_parts(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, st
             if isinstance(error, UnicodeDecodeError):
                 # Decoding runs a block ahead of the lines handed out.
                 number += error.object.count(b"\n", 0, error.start)
-            raise InputError(
-                f"found bytes that are not {encoding} text; name the file's encoding "
-                "with --encoding (such as cp1252, utf-16 or gb18030)",
-                path,
-                number,
-            ) from None
+            raise decoding_error(encoding, path, number) from None
         finally:
             if not stream.closed:
                 text.detach()  # or the wrapper would close standard input
+
+
+def decoding_error(encoding: str | None, path: StrPath, line: int) -> InputError:
+    """encoding: None for a file that must be UTF-8, since --encoding is for others."""
+    fix = "name the file's encoding with --encoding (such as cp1252, utf-16 or gb18030)"
+    return InputError(
+        f"found bytes that are not {encoding or 'utf-8'} text; "
+        f"{fix if encoding else 'convert the file to UTF-8'}",
+        path,
+        line,
+    )
 
 
 @contextmanager

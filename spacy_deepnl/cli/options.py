@@ -55,9 +55,7 @@ seed = click.option(
 text_column = click.option(
     "--text-column",
     metavar="COLUMN",
-    default="text",
-    show_default=True,
-    help="The text's field, by name or from 1.",
+    help="The text's field, by name or from 1. [default: text]",
 )
 threads = click.option(
     "--threads",

@@ -9,10 +9,8 @@ from spacy.tokens import Doc
 from spacy.util import DummyTokenizer, registry
 from spacy.vocab import Vocab
 
-from spacy_deepnl.corpus.language import HAN, check_language
+from spacy_deepnl.corpus.language import HAN
 from spacy_deepnl.corpus.sentences import align_words
-
-__all__ = ["CHINESE_TOKENIZER", "ChineseTokenizer", "check_language"]
 
 CHINESE_TOKENIZER = "spacy_deepnl.ChineseTokenizer.v1"
 

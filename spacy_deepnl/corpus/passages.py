@@ -9,16 +9,18 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from spacy.tokens import Doc, Span
+from spacy.tokens import Token
+from spacy.util import minibatch
 from spacy.vocab import Vocab
 
+from spacy_deepnl.corpus.columns import SAMPLE_SENTENCES, read_columns
 from spacy_deepnl.corpus.conllu import is_conllu, read_conllu
 from spacy_deepnl.corpus.docbin import read_docbin
 from spacy_deepnl.corpus.records import (
-    find_field,
     is_missing,
     make_record,
     read_rows,
+    require_field,
     whole_characters,
 )
 from spacy_deepnl.corpus.sentences import read_blocks
@@ -30,6 +32,7 @@ from spacy_deepnl.corpus.sources import (
     list_files,
     peek,
 )
+from spacy_deepnl.corpus.tables import SEPARATORS, column_number
 from spacy_deepnl.corpus.times import parse_time
 from spacy_deepnl.files import (
     PART_LENGTH,
@@ -41,6 +44,7 @@ from spacy_deepnl.files import (
 )
 
 SNIFFED_LINES = 100
+COLUMN_SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes")
 
 # Where to cut a long text, best first: where no tokenizer looks across.
 _CUTS = [
@@ -63,7 +67,7 @@ class PassageReader:
     """Labels and times are read only from a column that is named."""
 
     encoding: str = "utf-8"
-    text_column: str | int = "text"
+    text_column: str | int | None = None
     label_column: str | int | None = None
     time_column: str | int | None = None
 
@@ -91,14 +95,24 @@ class PassageReader:
         first_line, parts = peek(read_parts(path, self.encoding))
         head = list(islice(parts, SNIFFED_LINES))
         parts = chain(head, parts)
-        rows = read_rows(first_line, join_parts(parts, path), path, self.text_column)
-        if rows is not None:
-            for line, fields in rows:
-                yield from self._read_row(fields, path, line)
-        elif is_conllu(path, list(read_blocks((n, s.rstrip("\n")) for n, s in head))):
-            for block in read_blocks(join_parts(parts, path)):
+        _check_is_text(first_line, path)
+        lines = join_parts(parts, path)
+        blocks = list(read_blocks((number, s.rstrip("\n")) for number, s in head))
+        if format_suffix(path) not in SEPARATORS and is_conllu(path, blocks):
+            for block in read_blocks(lines):
                 for sentence in read_conllu([block], path, "tag", None, None):
                     yield Passage(list(sentence.words), path)
+        elif format_suffix(path) in COLUMN_SUFFIXES or first_line.startswith(
+            "-DOCSTART-"
+        ):
+            number = column_number(self.text_column or 0)
+            column = number - 1 if number else None
+            for batch in minibatch(read_blocks(lines), SAMPLE_SENTENCES):
+                for sentence in read_columns(batch, path, None, column, None):
+                    yield Passage(_tokens(sentence.words, 0), path)
+        elif rows := read_rows(first_line, lines, path, self.text_column):
+            for line, fields in rows:
+                yield from self._read_row(fields, path, line)
         else:
             yield from _read_text(parts, path)
 
@@ -116,8 +130,8 @@ class PassageReader:
             None if is_missing(label) else str(label).strip() or None,
             math.nan if time is None else parse_time(time, path, line),
         )
-        value = fields.get(find_field(fields, column))
-        if isinstance(value, list | tuple):
+        value = fields[require_field(fields, column, "--text-column", path, line)]
+        if not isinstance(value, str) and isinstance(value, Iterable):
             yield Passage(_tokens(value, line, path), path, True, *ending)
             return
         text = make_record(fields, column, path, line).text.replace("\n", "\r")
@@ -151,24 +165,24 @@ def _field(
     path: StrPath,
     line: int,
 ) -> Any:
-    if column is None:
-        return None
-    if (name := find_field(fields, column)) is None:
+    return column and fields[require_field(fields, column, option, path, line)]
+
+
+def _check_is_text(start: str, path: Path) -> None:
+    if "\0" in start:
         raise InputError(
-            f"found the fields {excerpt(list(fields))}, expected {column!r}; "
-            f"name the right one with {option}",
+            "found NUL bytes, expected text; unpack an archive, or for UTF-16 give "
+            "--encoding utf-16-le",
             path,
-            line,
+            1,
         )
-    return fields[name]
 
 
 def _tokens(item: Any, line: int, path: StrPath = IN_MEMORY) -> list[str]:
     """The tokens that are not white space."""
-    if isinstance(item, Doc | Span):
-        item = [token.text for token in item]
     try:
-        tokens = list(filter(str.strip, item if isinstance(item, Iterable) else [item]))
+        texts = [token.text if isinstance(token, Token) else token for token in item]
+        tokens = list(map(str, filter(str.strip, texts)))
     except TypeError:
         raise InputError(
             f"found {excerpt(item)}, expected a text, a list of tokens, a Doc, "

@@ -19,6 +19,9 @@ from spacy_deepnl.corpus.sources import (
 from spacy_deepnl.corpus.tables import SEPARATORS, column_number, read_table, same_name
 from spacy_deepnl.files import InputError, StrPath, excerpt, read_lines
 
+TEXT = "text"
+# Two or more one-word names, "text" among them: a table, whatever the file is called.
+_HEADER = re.compile(r'(?i)(?=.*[,;\t|])(?=.*\btext\b)[\w",;\t|]+\s*')
 # JSON can hold half of an emoji, which spaCy cannot hash.
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -29,7 +32,7 @@ class Record(NamedTuple):
 
 
 def read_records(
-    source: Any, *, text_column: str | int = "text", encoding: str = "utf-8"
+    source: Any, *, text_column: str | int | None = None, encoding: str = "utf-8"
 ) -> Iterator[Record]:
     """Stream a file, a folder, "-", a DataFrame, or an iterable.
 
@@ -52,16 +55,9 @@ def read_records(
 
 
 def make_record(
-    fields: Mapping[str, Any], text_column: str | int, path: StrPath, line: int
+    fields: Mapping[str, Any], text_column: str | int | None, path: StrPath, line: int
 ) -> Record:
-    name = find_field(fields, text_column)
-    if name is None:
-        raise InputError(
-            f"found the fields {excerpt(list(fields))}, expected {text_column!r}; "
-            "name the text's field with --text-column",
-            path,
-            line,
-        )
+    name = require_field(fields, text_column, "--text-column", path, line)
     text = "" if is_missing(fields[name]) else fields[name]
     if not isinstance(text, str):
         raise InputError(
@@ -75,6 +71,25 @@ def make_record(
 
 def whole_characters(text: str) -> str:
     return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
+
+
+def require_field(
+    fields: Mapping[Any, Any],
+    column: str | int | None,
+    option: str,
+    path: StrPath,
+    line: int,
+) -> Any:
+    """As `find_field`, but a missing one is an error. None means the text's default."""
+    column = TEXT if column is None else column
+    if (name := find_field(fields, column)) is None:
+        raise InputError(
+            f"found the fields {excerpt(list(fields))}, expected {column!r}; "
+            f"name the right one with {option}",
+            path,
+            line,
+        )
+    return name
 
 
 def find_field(fields: Mapping[Any, Any], column: str | int) -> Any:
@@ -95,15 +110,20 @@ def is_missing(value: object) -> bool:
 
 
 def read_rows(
-    first_line: str, lines: Lines, path: Path, text_column: str | int
+    first_line: str, lines: Lines, path: Path, text_column: str | int | None
 ) -> Iterator[tuple[int, dict[str, Any]]] | None:
     """The numbered rows of a table or of JSON Lines; None for any other file."""
-    if format_suffix(path) in SEPARATORS:
-        return read_table(lines, path, text_column)
-    return read_jsonl(lines, path) if is_jsonl(path, first_line) else None
+    is_table = format_suffix(path) in SEPARATORS
+    if not is_table and is_jsonl(path, first_line):
+        return read_jsonl(lines, path)
+    if is_table or text_column is not None or _HEADER.fullmatch(first_line):
+        return read_table(lines, path, TEXT if text_column is None else text_column)
+    return None
 
 
-def _read_file(path: Path, text_column: str | int, encoding: str) -> Iterator[Record]:
+def _read_file(
+    path: Path, text_column: str | int | None, encoding: str
+) -> Iterator[Record]:
     first_line, lines = peek(read_lines(path, encoding))
     if (rows := read_rows(first_line, lines, path, text_column)) is None:
         texts = (line.rstrip() for _, line in lines)

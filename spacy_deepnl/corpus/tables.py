@@ -55,7 +55,7 @@ def _find_header(
     head: list[tuple[int, str]], path: Path, text_column: str | int
 ) -> tuple[int, str, list[str]]:
     """The index of the first line of data, the separator, and the columns' names."""
-    separators = SEPARATORS[format_suffix(path)]
+    separators = SEPARATORS.get(format_suffix(path), SEPARATORS[".tsv"])
     position = column_number(text_column)
     wanted = text_column if position is None else "text"
     for index, (number, line) in enumerate(head):

@@ -62,6 +62,10 @@ class TokenCorpus:
                 self.place or IN_MEMORY,
                 1,
             )
+        # Its start was checked to save time; this is the verdict on the whole.
+        shares = self.counts / self.counts.sum()
+        drawn = np.random.default_rng(0).choice(len(shares), 2000, p=shares)
+        check_language(nlp, " ".join(self.words[i] for i in drawn), None)
 
     def _batches(self, passages: Iterable[Passage]) -> Iterator[list[Passage]]:
         batch: list[Passage] = []

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from spacy_deepnl.files import InputError, excerpt, open_bytes
+from spacy_deepnl.files import InputError, decoding_error, excerpt, open_bytes
 from spacy_deepnl.vectors.text import HEADER, Floats, Table
 
 BLOCK_BYTES = 1 << 20
@@ -16,7 +16,7 @@ def format_entries(keys: list[bytes], table: Floats) -> bytes:
     return b"".join(b"%b %b\n" % (key, row.tobytes()) for key, row in rows)
 
 
-def read_binary(path: Path, encoding: str) -> Table:
+def read_binary(path: Path, encoding: str | None) -> Table:
     with open_bytes(path) as stream:
         header = HEADER.fullmatch(stream.readline(64).decode("latin-1"))
         count, width = map(int, header.groups()) if header else (0, 0)
@@ -32,14 +32,9 @@ def read_binary(path: Path, encoding: str) -> Table:
         data = bytearray()
         for key, vector in _split_entries(blocks, 4 * width):
             try:
-                keys.append(key.decode(encoding))
+                keys.append(key.decode(encoding or "utf-8"))
             except (UnicodeError, LookupError):
-                raise InputError(
-                    f"the word {excerpt(key)} is not {encoding} text; "
-                    "name the file's encoding with --encoding",
-                    path,
-                    len(keys) + 2,
-                ) from None
+                raise decoding_error(encoding, path, len(keys) + 2) from None
             data += vector
     if len(keys) != count:
         raise InputError(

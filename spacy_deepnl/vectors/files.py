@@ -36,7 +36,7 @@ def names_vector_files(source: StrPath) -> bool:
     return not path.is_dir() and (path.exists() or is_vector_file(path))
 
 
-def read_vectors(source: str, encoding: str = "utf-8") -> Vectors:
+def read_vectors(source: str, encoding: str | None = None) -> Vectors:
     """The reader `spacy_deepnl.Vectors.v1`.
 
     source: A file (`.bin` is word2vec's binary format, any other is text), a word list

@@ -58,13 +58,21 @@ def _principal_components(
     for _ in range(ITERATIONS):
         # These scores sum to 0, so the product with the transpose needs no centring.
         scores = project(rows, axes) - mean @ axes
-        axes = xp.linalg.qr(project(columns, scores))[0]
+        axes = _orthonormal(project(columns, scores))
     scores = (project(rows, axes) - mean @ axes).astype("float64")
     rotation = xp.linalg.eigh(scores.T @ scores)[1]
     axes = axes @ rotation[:, ::-1][:, :dim].astype("float32")
     # A tiny vocabulary has fewer axes than were asked for.
     axes = xp.pad(axes, [(0, 0), (0, dim - axes.shape[1])])
     return project(_row_blocks(matrix), axes) - mean @ axes
+
+
+def _orthonormal(vectors: Floats) -> Floats:
+    """A basis of the columns, or zeros where they are dependent. Faster than QR."""
+    xp, wide = get_array_module(vectors), vectors.astype("float64")
+    squares, rotation = xp.linalg.eigh(wide.T @ wide)
+    lengths = xp.where(squares > 1e-11 * squares[-1], abs(squares) ** 0.5, xp.inf)
+    return (wide @ (rotation / lengths)).astype("float32")
 
 
 def _row_blocks(matrix: csr_array) -> list[csr_array]:

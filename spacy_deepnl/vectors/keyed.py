@@ -10,9 +10,9 @@ from spacy.vectors import Vectors
 from spacy.vocab import Vocab
 from thinc.api import get_current_ops, to_numpy
 
-from spacy_deepnl.files import InputError, StrPath
-from spacy_deepnl.vectors.files import read_vectors, write_vectors
-from spacy_deepnl.vectors.table import row_names
+from spacy_deepnl.files import StrPath
+from spacy_deepnl.vectors.files import write_vectors
+from spacy_deepnl.vectors.table import find_named_vectors
 from spacy_deepnl.vectors.training import Floats
 
 
@@ -25,24 +25,15 @@ class KeyedTable:
     others: dict[str, int] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, source: Any, encoding: str = "utf-8") -> "KeyedTable":
+    def read(cls, source: Any) -> "KeyedTable":
         """source: A Language, spaCy's Vectors, or what `read_vectors` takes."""
-        is_loaded = hasattr(source, "vocab") or isinstance(source, Vectors)
-        vectors: Any = source.vocab.vectors if hasattr(source, "vocab") else source
-        if not is_loaded:
-            vectors = read_vectors(source, encoding)
-        if not vectors.key2row:
-            raise InputError(
-                "found no vectors that are listed by word; floret tables and blank "
-                "pipelines cannot be continued",
-                None if is_loaded else source,
-            )
-        used = sorted(set(vectors.key2row.values()))
-        names, number = row_names(vectors), {row: i for i, row in enumerate(used)}
+        vectors, names, _ = find_named_vectors(source)
+        used = [row for row, name in enumerate(names) if name]
+        number = {row: i for i, row in enumerate(used)}
         others = {
             word: number[row]
             for key, row in vectors.key2row.items()
-            if (word := vectors.strings[key]) != names[row]
+            if key in vectors.strings and (word := vectors.strings[key]) != names[row]
         }
         data = np.asarray(to_numpy(vectors.data)[used], "float32")
         return cls([names[row] for row in used], data, others)
@@ -52,10 +43,14 @@ class KeyedTable:
         """Each row's own word comes first."""
         return {word: row for row, word in enumerate(self.words)} | self.others
 
-    def write(self, path: StrPath) -> None:
-        """A file cannot share rows, so they are repeated, except for mere casing."""
+    def without_casings(self) -> "KeyedTable":
+        """Drop the other words that are only a row's own with capitals."""
         others = {w: r for w, r in self.others.items() if w.lower() != self.words[r]}
-        data = self.data
+        return KeyedTable(self.words, self.data, others)
+
+    def write(self, path: StrPath) -> None:
+        """A file cannot share rows, so they are repeated."""
+        others, data = self.without_casings().others, self.data
         if others:
             data = np.concatenate([data, data[list(others.values())]])
         write_vectors(path, [*self.words, *others], data)
@@ -76,9 +71,8 @@ class KeyedTable:
         keys = early | rows | cased
         vectors = Vectors(data=np.ascontiguousarray(self.data), name=name)
         vocab.vectors = vectors
-        vectors.key2row.update(
-            zip(map(vocab.strings.add, keys), keys.values(), strict=True)
-        )
+        for key, row in keys.items():
+            vectors.key2row[vocab.strings.add(key)] = row
         vectors.to_ops(get_current_ops())
         for lexeme in vocab:  # those that exist remember their rows in the old table
             lexeme.rank = vectors.key2row.get(lexeme.orth, OOV_RANK)

@@ -15,6 +15,7 @@ from spacy_deepnl.vectors.terms import choose_terms
 from spacy_deepnl.vectors.training import Trained, Training
 
 DIM = 100
+DIVERGED = 100
 
 # By name, so that only the one in use is imported: SciPy is slow to load.
 METHODS = {
@@ -57,6 +58,15 @@ def learn_vectors(
     All rows of `start` keep their places, and new words follow, the frequent first.
     """
     start = start or KeyedTable([], np.zeros((0, settings.dim or DIM), "float32"))
+    if settings.keep_case:
+        start = start.without_casings()
+    if corpus.counts.sum() == len(corpus.ends):
+        raise InputError(
+            "no record has two words, so no word has a context; "
+            "put a whole sentence or text on each line",
+            corpus.place,
+            1,
+        )
     terms = choose_terms(corpus, settings.min_count, settings.keep_case, start.rows)
     train: Callable[[Training], Trained] = resolve_name(
         f"{__package__}.{METHODS[method]}"
@@ -64,11 +74,12 @@ def learn_vectors(
     training = Training(corpus, terms, settings, start.data[terms.start_rows], report)
     with on_device(settings.gpu, "lower --dim or --window, or raise --min-count"):
         trained = train(training)
-    if not np.isfinite(trained.table).all():
-        raise InputError("the training diverged; lower --learn-rate")
+    # Healthy vectors end up some units long; diverging ones may still be finite.
+    usual = max(1.0, float(abs(training.start).max(initial=0)))
+    if not max(trained.table.max(), -trained.table.min()) < DIVERGED * usual:
+        raise InputError("the training diverged; lower --learn-rate or --window")
     known = len(terms.start_rows)
     data = np.concatenate([start.data, trained.table[known:]])
     data[terms.start_rows] = trained.table[:known]
-    return KeyedTable(
-        start.words + terms.words[known:], data, start.others
-    ), trained.losses
+    words = start.words + terms.words[known:]
+    return KeyedTable(words, data, start.others), trained.losses

@@ -36,6 +36,32 @@ def row_names(vectors: Vectors) -> list[str]:
     return names
 
 
+def find_named_vectors(
+    source: Language | Vectors | StrPath, encoding: str | None = None
+) -> tuple[Any, list[str], str | None]:
+    """spaCy's Vectors, their `row_names`, and the path that they came from."""
+    path, vectors = (
+        None,
+        source.vocab.vectors if isinstance(source, Language) else source,
+    )
+    if isinstance(vectors, str | os.PathLike):
+        path = os.fspath(vectors)
+        vectors = read_vectors(path, encoding)
+    if not (isinstance(vectors, Vectors) and vectors.size and vectors.key2row):
+        raise InputError(
+            "found no vectors, or floret's, which list no words; use a vector "
+            "file or a pipeline such as en_core_web_md",
+            path,
+        )
+    if not any(names := row_names(vectors)):
+        raise InputError(
+            "the vectors' words are not in their `strings`; add them, or give the "
+            "pipeline that holds the vectors",
+            path,
+        )
+    return vectors, names, path
+
+
 class WordVectors:
     """Queries on word vectors. Every similarity is a cosine.
 
@@ -43,28 +69,9 @@ class WordVectors:
     """
 
     def __init__(
-        self, source: Language | Vectors | StrPath, *, encoding: str = "utf-8"
+        self, source: Language | Vectors | StrPath, *, encoding: str | None = None
     ) -> None:
-        self._path: str | None = None
-        if isinstance(source, Language):
-            source = source.vocab.vectors
-        elif not isinstance(source, Vectors):
-            self._path = os.fspath(source)
-            source = read_vectors(self._path, encoding)
-        vectors: Any = source
-        if not (vectors.size and vectors.key2row):
-            raise InputError(
-                "found no vectors, or floret's, which list no words; use a vector "
-                "file or a pipeline such as en_core_web_md",
-                self._path,
-            )
-        self._names = row_names(vectors)
-        if not any(self._names):
-            raise InputError(
-                "the vectors' words are not in their `strings`; add them, or give the "
-                "pipeline that holds the vectors",
-                self._path,
-            )
+        vectors, self._names, self._path = find_named_vectors(source, encoding)
         # A row without a name can be no answer, so it is left out from the start.
         kept = [row for row, name in enumerate(self._names) if name]
         self._rows: dict[int, int] = dict(vectors.key2row)

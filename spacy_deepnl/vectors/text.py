@@ -23,7 +23,7 @@ Floats = NDArray[np.float32]
 Table = tuple[list[str], Floats]
 
 
-def read_text(path: Path, encoding: str) -> Table:
+def read_text(path: Path, encoding: str | None) -> Table:
     """A key and its numbers on each line, with or without word2vec's header."""
     lines = _filled_lines(path, encoding)
     head = list(islice(lines, SAMPLE_ROWS))
@@ -69,7 +69,7 @@ def read_text(path: Path, encoding: str) -> Table:
     return keys, np.frombuffer(data, np.float32).reshape(-1, width)
 
 
-def read_pair(words: Path, matrix: Path, encoding: str) -> Table:
+def read_pair(words: Path, matrix: Path, encoding: str | None) -> Table:
     """A word on each line of one file, and its numbers on that line of the other."""
     keys = [line.lstrip(" ") for _, line in _filled_lines(words, encoding)]
     lines = _filled_lines(matrix, encoding)
@@ -96,7 +96,7 @@ def read_pair(words: Path, matrix: Path, encoding: str) -> Table:
     return keys, table
 
 
-def _filled_lines(path: Path, encoding: str) -> Lines:
+def _filled_lines(path: Path, encoding: str | None) -> Lines:
     for number, line in read_lines(path, encoding):
         if line := line.replace("\t", " ").rstrip(" "):
             yield number, line

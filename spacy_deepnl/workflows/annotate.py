@@ -31,7 +31,7 @@ def annotate(
     output: StrPath | None = None,
     format: str | None = None,
     encoding: str = "utf-8",
-    text_column: str | int = "text",
+    text_column: str | int | None = None,
     threads: int | None = None,
     gpu_id: int | None = None,
 ) -> Iterator[dict[str, Any]]:

@@ -89,10 +89,14 @@ def make_config(
     config["nlp"]["lang"] = start.lang
     config["nlp"]["tokenizer"] = start.config.interpolate()["nlp"]["tokenizer"]
     if vectors is not None:
-        config = _add_vectors(config, vectors, base, start, encoding)
+        config = _add_vectors(config, vectors, base, start)
     if gazetteers:
-        reader = {"@readers": "spacy_deepnl.Gazetteer.v1", "files": gazetteers}
-        config = _add_feature(config, "gazetteer", "Gazetteer", reader, encoding)
+        reader = {
+            "@readers": "spacy_deepnl.Gazetteer.v1",
+            "files": gazetteers,
+            "encoding": encoding,
+        }
+        config = _add_feature(config, "gazetteer", "Gazetteer", reader)
     config = load_model_from_config(config, auto_fill=True).config
 
     component = config["components"][default_name]
@@ -124,11 +128,7 @@ def _paths(paths: Paths | None) -> list[str]:
 
 
 def _add_vectors(
-    config: Config,
-    vectors: StrPath,
-    base: StrPath | None,
-    start: Language,
-    encoding: str,
+    config: Config, vectors: StrPath, base: StrPath | None, start: Language
 ) -> Config:
     reader = {"@readers": "spacy_deepnl.Vectors.v1", "source": _path(vectors)}
     (component,) = config["components"].values()
@@ -141,13 +141,11 @@ def _add_vectors(
         and os.path.realpath(vectors) == os.path.realpath(base)
         and start.vocab.vectors.size > 0
     )
-    return _add_feature(
-        config, "vectors", "Vector", None if is_shared else reader, encoding
-    )
+    return _add_feature(config, "vectors", "Vector", None if is_shared else reader)
 
 
 def _add_feature(
-    config: Config, key: str, kind: str, reader: dict[str, Any] | None, encoding: str
+    config: Config, key: str, kind: str, reader: dict[str, Any] | None
 ) -> Config:
     (name,) = config["nlp"]["pipeline"]
     features = {key: {"@misc": f"spacy_deepnl.{kind}Feature.v1"}}
@@ -155,7 +153,7 @@ def _add_feature(
     config = config.merge({"components": {name: {"model": model}}})
     if reader is None:
         return config
-    data = {"features": {key: {**reader, "encoding": encoding}}}
+    data = {"features": {key: reader}}
     return config.merge({"initialize": {"components": {name: data}}})
 
 

@@ -81,7 +81,9 @@ def evaluate(
         )
     rows = []
     if tests:
-        vectors = _load_vectors(pipeline, encoding)
+        vectors = (
+            pipeline if isinstance(pipeline, WordVectors) else WordVectors(pipeline)
+        )
         for word_test in tests:
             rows += score_word_test(vectors, word_test)
     if items or not tests:
@@ -99,18 +101,6 @@ def _is_only_vectors(source: object) -> bool:
     if isinstance(source, str | os.PathLike):
         return names_vector_files(source)
     return isinstance(source, Vectors | WordVectors)
-
-
-def _load_vectors(source: Any, encoding: str) -> WordVectors:
-    if isinstance(source, WordVectors):
-        return source
-    try:
-        return WordVectors(source)
-    except InputError:
-        # A spreadsheet's test file says nothing of the vectors, so this comes second.
-        if encoding == "utf-8":
-            raise
-        return WordVectors(source, encoding=encoding)
 
 
 def _score_gold(

@@ -2,12 +2,12 @@
 
 import logging
 import os
-import re
 import time
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from spacy import util
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 
@@ -17,16 +17,14 @@ from spacy_deepnl.files import (
     InputError,
     StrPath,
     atomic_directory,
-    check_output_directory,
-    check_output_file,
-    open_bytes,
 )
-from spacy_deepnl.vectors.files import is_vector_file
+from spacy_deepnl.vectors.files import is_vector_file, names_vector_files
 from spacy_deepnl.vectors.keyed import KeyedTable
 from spacy_deepnl.vectors.methods import check_method, learn_vectors
 from spacy_deepnl.vectors.settings import Settings
 from spacy_deepnl.workflows.pipelines import starting_pipeline
 from spacy_deepnl.workflows.progress import progress
+from spacy_deepnl.workflows.vector_output import check_vector_output
 
 logger = logging.getLogger(__name__)
 
@@ -48,11 +46,14 @@ def train_vectors(
         dim, window, negative, sample, min_count, epochs, learn_rate, keep_case, seed,
         threads and gpu_id.
     """
-    to_file = output is not None and is_vector_file(output)
-    if output is not None:
-        _check_output(output, corpus)
     if isinstance(base, Language):
         raise InputError("base must be a pipeline's folder or name, to be copied")
+    _check_names_are_paths(corpus)
+    to_file = output is not None and is_vector_file(output)
+    if output is not None:
+        check_vector_output(output, corpus, base)
+    if lang is None and base is None:
+        lang = _language_of(options.get("vectors"))
     nlp = starting_pipeline(base, lang)
     if nlp.vocab.vectors.size:
         _drop_dependents(nlp, base, allowed=to_file)
@@ -73,12 +74,12 @@ def train_into(
     vectors: Any = None,
     pretokenized: bool = False,
     encoding: str = "utf-8",
-    text_column: str | int = "text",
+    text_column: str | int | None = None,
     **numbers: Any,
 ) -> KeyedTable:
     """Train with the tokenizer of `nlp`, and put the vectors in its Vocab."""
     settings = Settings(**numbers)
-    start = None if vectors is None else KeyedTable.read(vectors, encoding)
+    start = None if vectors is None else KeyedTable.read(vectors)
     check_method(method, settings, start)
     with progress("Reading", "words") as bar:
         passages = PassageReader(encoding, text_column).read(source)
@@ -108,30 +109,27 @@ def _show(bar: Any, done: int, total: int, loss: float | None = None) -> None:
     bar.update(done - bar.n)
 
 
-def _check_output(output: StrPath, corpus: Any) -> None:
-    """Before training, which may take hours."""
-    items = corpus if isinstance(corpus, list | tuple) else [corpus]
-    for item in items:
-        is_path = isinstance(item, os.PathLike) or (
-            item is corpus and isinstance(item, str)
+def _language_of(vectors: Any) -> str | None:
+    """That of the pipeline whose vectors are continued, if they come from one."""
+    if isinstance(vectors, Language):
+        return vectors.lang
+    if not isinstance(vectors, str | os.PathLike) or names_vector_files(vectors):
+        return None
+    name = os.fspath(vectors)
+    is_package = (
+        not os.path.exists(name) and name.isidentifier() and util.is_package(name)
+    )
+    meta = (util.get_package_path(name) if is_package else Path(name)) / "meta.json"
+    return util.load_meta(meta)["lang"] if meta.is_file() else None
+
+
+def _check_names_are_paths(corpus: Any) -> None:
+    is_short_list = isinstance(corpus, list | tuple) and 0 < len(corpus) < 10_000
+    if is_short_list and all(isinstance(s, str) and os.path.isfile(s) for s in corpus):
+        raise InputError(
+            "in a list, a string is a text, but these all name files; "
+            "give each as a pathlib.Path"
         )
-        if is_path and Path(output).resolve().is_relative_to(Path(item).resolve()):
-            raise InputError(
-                "the output would be part of the corpus; choose another place", output
-            )
-    if not is_vector_file(output):
-        check_output_directory(output)
-        return
-    check_output_file(output)
-    if os.path.isfile(output) and os.path.getsize(output):
-        with open_bytes(output) as file:
-            first_line = file.readline(64)
-        if not re.fullmatch(rb"\d+ \d+\s*", first_line):
-            raise InputError(
-                "the file exists and does not hold word2vec vectors; "
-                "choose another name, or delete it",
-                output,
-            )
 
 
 def _drop_dependents(nlp: Language, base: StrPath | None, allowed: bool) -> None:

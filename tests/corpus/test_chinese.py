@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from spacy.training.initialize import init_nlp
 
 import spacy_deepnl
-from spacy_deepnl.corpus.chinese import check_language
 from spacy_deepnl.corpus.examples import create_corpus
+from spacy_deepnl.corpus.language import check_language
 from spacy_deepnl.files import InputError
 from spacy_deepnl.workflows.pipelines import blank_pipeline
 

@@ -5,6 +5,7 @@ import math
 from datetime import date, datetime
 from pathlib import Path
 
+import numpy
 import pandas
 import pytest
 import spacy
@@ -58,6 +59,15 @@ def records(corpus):
         ("a.tsv", "text\tlabel\n" + "\t1\n".join(TEXTS)),
         ("a.conllu", CONLLU),
         ("a", CONLLU),
+        ("a", "id,text\n" + "".join(f'1,"{text}"\n' for text in TEXTS)),
+        ("a.txt", "Text\tlabel\n" + "\t1\n".join(TEXTS)),
+        (
+            "a",
+            "-DOCSTART- O\n\n"
+            + "\n".join(" O\n".join([*w, ""]) for w in TOKENS).replace(
+                "Rome O", "Rome B-LOC"
+            ),
+        ),
     ],
 )
 def test_every_format_gives_the_same_records(tmp_path, monkeypatch, name, text):
@@ -77,6 +87,8 @@ def test_python_objects_and_docbins(tmp_path):
         iter(TEXTS),
         (words for words in TOKENS),
         docs,
+        [list(doc) for doc in docs],
+        pandas.DataFrame({"text": [numpy.array(TOKENS[0]), docs[1]]}),
         [docs[0][:], "", None, [], {"text": TEXTS[1]}],
         pandas.DataFrame({"text": [TEXTS[0], None, TEXTS[1]]}),
         pandas.Series([TEXTS[0], None, TEXTS[1]]),
@@ -134,11 +146,15 @@ def test_chinese_is_segmented_or_refused():
     ]
     with pytest.raises(InputError, match="--lang zh"):
         read(texts)
+    with pytest.raises(InputError, match="--lang zh"):
+        read(["An English start. " * 15_000, *texts * 20_000])
 
 
 @pytest.mark.parametrize(
     ("name", "data", "columns", "message"),
     [
+        ("a.txt", "text".encode("utf-16-le"), {}, "a.txt:1: found NUL bytes"),
+        ("a.txt", b"Just prose.", {"text_column": "body"}, "a.txt:1: .* a header"),
         ("a.txt", b"", {}, "a.txt:1: found no text"),
         ("a.txt", b" \n\n", {}, "a.txt:1: found no text"),
         ("a.txt", b"one\ntwo\ncaf\xe9\n", {}, "a.txt:3: .* --encoding"),

@@ -81,7 +81,7 @@ def test_faulty_rows_are_named_by_line(read, header, row, message):
         (ROWS, "a.bin", "no word2vec header"),
         (word2vec_binary({"a": [1], "b": [2]})[:-3], "a.bin", "the header says 2"),
         (word2vec_binary({"a": [1], "b": [np.inf]}), "a.bin", ":3: the vector of 'b'"),
-        (b"1 1\n\xe9 \0\0\0\0", "a.bin", ":2: .*--encoding"),
+        (b"1 1\n\xe9 \0\0\0\0", "a.bin", ":2: .*convert the file to UTF-8"),
     ],
 )
 def test_faulty_files(read, data, name, message):

@@ -73,7 +73,7 @@ def test_pca_keeps_hellinger_distances():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_words_that_have_no_context_get_finite_vectors(method):
-    nlp = train_vectors(["alone"] * 5, method=method, dim=3)
+    nlp = train_vectors(["alone"] * 5 + ["too rare"], method=method, dim=3)
     assert nlp.vocab.vectors.shape == (1, 3)
     assert numpy.isfinite(nlp.vocab.vectors.data).all()
 
@@ -135,6 +135,30 @@ def test_continuing_keeps_cased_rows_shared_rows_and_the_scale(corpus):
     assert WordVectors("out.vec").similarity("kitten", "cat") == pytest.approx(1)
 
 
+def test_continuing_keeps_the_language_and_can_split_cases(corpus, tmp_path):
+    train_vectors(["le café de Rome"] * 9, "start", lang="fr", **SMALL)
+    train_vectors(["le café de Rome"] * 9, "start.vec", **SMALL)
+    (tmp_path / "new.txt").write_text("le café de Rome\n" * 9, "cp1252")
+    options = {"encoding": "cp1252", **SMALL}
+    nlp = train_vectors("new.txt", vectors="start", keep_case=True, **options)
+    assert (nlp.lang, nlp.vocab.vectors.shape[0]) == ("fr", 5)
+    assert (
+        len(WordVectors(train_vectors("new.txt", vectors="start.vec", **options))) == 4
+    )
+
+
+def test_long_windows_on_repetitive_text_do_not_diverge():
+    texts = [random.Random(i).choices("acgt", k=300) for i in range(40)]
+    nlp = train_vectors(texts, window=50, **SMALL)
+    assert nlp.meta["vector_training"]["losses"][-1] < 6 * numpy.log(2)
+    assert abs(nlp.vocab.vectors.data).max() < 3
+
+
+def test_file_names_in_a_list_are_not_taken_for_texts(corpus):
+    with pytest.raises(InputError, match=r"pathlib\.Path"):
+        train_vectors([corpus, corpus])
+
+
 def test_chinese_words_reach_the_saved_pipeline(corpus):
     train_vectors(["我们喜欢北京", "他们喜欢上海"] * 5, "out", lang="zh", **SMALL)
     doc = spacy.load("out")("他们喜欢北京")
@@ -152,6 +176,8 @@ def test_a_base_lends_its_tokenizer_and_keeps_its_components(
     nlp = spacy.load("out")
     assert nlp("twice!")[0].has_vector
     assert annotations(nlp("Ada left Rome")) == annotations(trained("Ada left Rome"))
+    with pytest.raises(InputError, match=r"\(tagger, pos, ner\) would be lost"):
+        train_vectors(corpus, "out", **SMALL)
     with pytest.raises(InputError, match="has vectors already"):
         train_vectors(corpus, "again", base="out", **SMALL)
     assert train_vectors(corpus, "again.vec", base="out", **SMALL).pipe_names == []
@@ -203,6 +229,13 @@ def test_the_command_reads_files_and_standard_input(corpus):
     ("arguments", "message"),
     [
         ("empty.txt -o out", "empty.txt:1: found no text"),
+        ("list.txt -o out", "list.txt:1: no record has two words"),
+        ("corpus.txt -o -", "cannot go to standard output"),
+        (
+            "corpus.txt -o out --vectors latin.txt",
+            "latin.txt:2: found bytes that are not utf-8 text; convert",
+        ),
+        ("corpus.txt -o out --learn-rate 1 --sample 0", "diverged"),
         ("absent.txt -o out", "absent.txt: no such file"),
         ("latin.txt -o out", "latin.txt:2: found bytes that are not utf-8"),
         ("corpus.txt -o out --min-count 5000", "corpus.txt: no word occurs 5000 times"),
@@ -222,6 +255,7 @@ def test_bad_input_gives_one_line_and_changes_nothing(
 ):
     contents = {
         "empty.txt": b"",
+        "list.txt": b"one\ntwo\n" * 9,
         "latin.txt": b"tea\ncaf\xe9\n",
         "ragged.vec": b"3 2\na 1 2\nb 1\nc 1 2\n",
         "good.vec": b"a 1 2\n",
