@@ -54,7 +54,8 @@ cdef class WordCache:
         result = empty((words.size, self.kernel.last.width), FLOAT32)
         # So few words at a time that they fit beside those that eviction keeps.
         cdef Py_ssize_t reach = self.kernel.reach, start = 0, stop
-        cdef Py_ssize_t step = self.capacity // 2 - 2 * reach
+        # Threads need many, to repay starting them.
+        cdef Py_ssize_t step = self.capacity // (8 if threads == 1 else 2) - 2 * reach
         cdef Buffer scratch = Buffer(2 * min(words.size, self.capacity) * sizeof(int32_t))
         self.words, self.scores, self.slot = words, result, <int32_t*>scratch.data
         try:
@@ -81,7 +82,7 @@ cdef class WordCache:
         cdef int32_t* new = self.slot + count
         cdef uint64_t key
         if self.slots.size + count > self.capacity:
-            self._evict()
+            self._evict(self.capacity * (4 if threads == 1 else 3) // 6)
         self.first_new = self.slots.size
         for i in range(self.offset, self.known):
             key = self.words.orth[i]
@@ -150,16 +151,18 @@ cdef class WordCache:
             &self.scores[0, 0],
         )
 
-    cdef _evict(self):
-        """Keep the words that are used most, in the first half of the slots."""
+    cdef _evict(self, Py_ssize_t keep):
+        """Keep the words that are used most, in the first `keep` slots."""
         keys, uses = self.slots.keys, numpy.asarray(self.uses)
-        half = self.capacity // 2
         order = 1 + numpy.argsort(~uses[1:len(keys)], kind="stable")
-        kept, dropped = order[:half - 1], order[half - 1:]
-        movers, holes = kept[kept >= half], dropped[dropped < half]
-        for array in (keys, uses, numpy.asarray(self.products)):
-            array[holes] = array[movers]
+        kept, dropped = order[:keep - 1], order[keep - 1:]
+        movers, holes = kept[kept >= keep], dropped[dropped < keep]
+        keys[holes], uses[holes] = keys[movers], uses[movers]
+        cdef const Py_ssize_t[::1] source = movers, target = holes
+        cdef Py_ssize_t i, size = self.products.shape[1] * sizeof(int16_t)
+        for i in range(source.shape[0]):
+            memcpy(&self.products[target[i], 0], &self.products[source[i], 0], size)
         # Old counts fade, so the cache follows a change of topic or language.
-        uses[:half] -= uses[:half] // 4 + (uses[:half] > 0)
-        uses[half:] = 0
-        self.slots = KeyIndex(keys[:half])
+        uses[:keep] -= uses[:keep] // 4 + (uses[:keep] > 0)
+        uses[keep:] = 0
+        self.slots = KeyIndex(keys[:keep])

@@ -67,19 +67,29 @@ cdef inline void propagate(
     const double* x, const double* matrix, Py_ssize_t size, Py_ssize_t width, double* y
 ) noexcept nogil:
     """y = x @ matrix, for a matrix of `size` rows and `width` columns."""
-    cdef Py_ssize_t i, block
-    cdef dvec low, high, factor
-    cdef const double* row
-    for block in range(width // LANES):
-        low = high = dsplat(0)
-        row = matrix + block * LANES
-        for i in range(size):
-            factor = dsplat(x[i])
-            low = dfma(factor, dload(row), low)
-            high = dfma(factor, dload(row + LANES // 2), high)
-            row += width
-        dstore(y + block * LANES, low)
-        dstore(y + block * LANES + LANES // 2, high)
+    cdef Py_ssize_t at = 0
+    while at + 2 * LANES <= width:
+        propagate_columns(x, matrix + at, size, width, y + at, 4)
+        at += 2 * LANES
+    if at < width:
+        propagate_columns(x, matrix + at, size, width, y + at, 2)
+
+
+cdef inline void propagate_columns(
+    const double* x, const double* row, Py_ssize_t size, Py_ssize_t width, double* y, int vectors
+) noexcept nogil:
+    """The compiler unrolls this for each constant `vectors`, and their sums overlap."""
+    cdef dvec sums[4]
+    cdef Py_ssize_t i
+    cdef int v
+    for v in range(vectors):
+        sums[v] = dsplat(0)
+    for i in range(size):
+        for v in range(vectors):
+            sums[v] = dfma(dsplat(x[i]), dload(row + v * (LANES // 2)), sums[v])
+        row += width
+    for v in range(vectors):
+        dstore(y + v * (LANES // 2), sums[v])
 
 
 cdef inline double dot(const double* a, const double* b, Py_ssize_t width) noexcept nogil:
@@ -216,7 +226,7 @@ cdef class Chain:
         Trellis trellis,
         int32_t* labels,
     ) noexcept nogil:
-        cdef Py_ssize_t size = self.size, width = self.width, t, i, j, block
+        cdef Py_ssize_t size = self.size, width = self.width, t, i, j, block, leader
         cdef float* spare = <float*>trellis.spare
         cdef float* row = <float*>trellis.alpha
         cdef float* previous
@@ -231,13 +241,16 @@ cdef class Chain:
                 row += width
                 best = largest(previous, width)
                 i = min(position(previous, width, best), size - 1)
-                memcpy(row, &self.after[i, 0], width * sizeof(float))
+                step = &self.after[i, 0]
+                for j in range(width // LANES):
+                    vstore(row + j * LANES, vload(step + j * LANES))
                 # A label whose best step loses to the leader's worst cannot matter.
                 bar = max(best + self.least[i], -FLT_MAX)
                 add_rows(previous, &self.most[0], width, spare)
-                spare[i] = -INFINITY
+                leader = i
                 for block in range((size + 63) // 64):
                     rivals = reaching(spare + 64 * block, width - 64 * block, bar)
+                    rivals &= ~(<uint64_t>(leader // 64 == block) << leader % 64)
                     while rivals:
                         i = min(64 * block + lowest_bit(rivals), size - 1)
                         rivals &= rivals - 1
@@ -249,7 +262,12 @@ cdef class Chain:
                                 vload(row + j * LANES),
                                 vadd(lag, vload(step + j * LANES)),
                             ))
-            add(row, scores + t * stride, size)
+            # In whole vectors, or the next step's loads would wait for a partial store.
+            step = scores + t * stride
+            if stride < width:
+                add(row, step, size)
+            else:
+                add_rows(row, step, width, row)  # the padding stays at -inf
         # Finding one predecessor a token again is cheaper than storing them all.
         i = size
         for t in range(length - 1, -1, -1):

@@ -84,7 +84,7 @@ cdef entity_columns(
 ):
     result = empty((words.table.shape[0], 2), UINT64)
     cdef uint64_t[:, ::1] columns = result
-    cdef Py_ssize_t i, t, first = 0, last, doc = 0
+    cdef Py_ssize_t i, t, first = 0, last, doc = 0, length
     cdef list entities = []
     for t in range(columns.shape[0]):
         columns[t, 0] = words.table[t, ENT_IOB] or OUTSIDE
@@ -99,10 +99,12 @@ cdef entity_columns(
                 columns[t, 1] = labels[(classes[i] - 1) // 4]
             while words.doc_bound[doc + 1] <= i:
                 doc += 1
+            # Reading every token's LENGTH would cost more.
+            length = len(words.docs[doc].vocab.strings[words.orth[i]])
             entities.append((
                 doc,
                 words.table[first, IDX],
-                words.table[last, IDX] + words.table[last, LENGTH],
+                words.table[last, IDX] + length,
                 columns[last, 1],
                 probabilities[i],
             ))

@@ -1,7 +1,7 @@
 # A batch of Docs as the models read it: flat arrays, without the white space.
 
 cdef enum:
-    ORTH, IS_SPACE, SENT_START, ENT_IOB, ENT_TYPE, IDX, LENGTH
+    ORTH, IS_SPACE, SENT_START, ENT_IOB, ENT_TYPE, IDX
 
 cdef enum:  # spaCy's values of ENT_IOB
     INSIDE = 1
@@ -14,9 +14,7 @@ cdef enum:
 
 cdef list LOWER = [IDS["LOWER"]]
 cdef list COLUMNS = [IDS[name] for name in ("ORTH", "IS_SPACE", "SENT_START")]
-cdef list COLUMNS_FOR_ENTITIES = COLUMNS + [
-    IDS[name] for name in ("ENT_IOB", "ENT_TYPE", "IDX", "LENGTH")
-]
+cdef list COLUMNS_FOR_ENTITIES = COLUMNS + [IDS[name] for name in ("ENT_IOB", "ENT_TYPE", "IDX")]
 
 
 @cython.final
@@ -135,7 +133,7 @@ cdef class Words:
         return False
 
     cdef require_entity_columns(self):
-        if self.table.shape[1] <= LENGTH:
+        if self.table.shape[1] <= IDX:
             raise ValueError("These words were not read for entities")
 
     cdef list texts_of(self, const int32_t* which, Py_ssize_t count):
