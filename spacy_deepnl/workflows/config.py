@@ -135,6 +135,9 @@ def _add_vectors(
     # Vectors hold more than the usual width has room for, and need gentler steps.
     component["model"]["tok2vec"]["embedding_width"] = 96
     config["training"]["optimizer"]["learn_rate"] /= 2
+    if component["factory"] == "deepnl_ner":
+        component["model"]["tok2vec"]["width"] = 256
+        config["training"]["dropout"] = 0.35
     # The base's table is in the Vocab already, and needs no second copy.
     is_shared = (
         base is not None
