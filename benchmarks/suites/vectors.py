@@ -189,9 +189,6 @@ CASES = {
     **word2vec_cases("skipgram"),
     **word2vec_cases("cbow"),
     "ranking": ranking_step,
-    **{
-        f"{m}-features": partial(features, method=m)
-        for m in ("ranking", "hpca", "skipgram")
-    },
+    **{f"{m}-features": partial(features, method=m) for m in ("ranking", "hpca")},
     **{f"{m}-growth": partial(growth, method=m) for m in ("skipgram", "hpca")},
 }
