@@ -9,6 +9,7 @@
 #define PARTS ((QUADS + WARP - 1) / WARP)
 #define COLUMNS (3 + NEGATIVE)
 #define TARGETS 6  // at a time
+#define MOST_INPUTS 10  // before the targets are read again
 #define LOSS_EVERY 64
 
 // A lane's share of a vector.
@@ -116,17 +117,18 @@ train_word2vec(float4* inputs, float4* outputs, const float* __restrict__ input_
                 mean.add(input, 1.0f / count);
             }
         }
-        for (int group = 0; group <= NEGATIVE; group += TARGETS) {
+        for (int group = 0; group <= NEGATIVE; group += TARGETS)
+        for (int from = 0; from < (CBOW ? 1 : count); from += MOST_INPUTS) {
             Targets targets(outputs, pair + 2, group);
             if (CBOW) {
                 float error = targets.predict(mean, mean_change);
                 if (is_sampled) loss += loss_of(error);
             } else {
                 Row next;
-                next.read(inputs, context(0));
-                for (int j = 0; j < count; j++) {
+                next.read(inputs, context(from));
+                for (int j = from, to = min(from + MOST_INPUTS, count); j < to; j++) {
                     Row input = next, change;
-                    if (j + 1 < count) next.read(inputs, context(j + 1));
+                    if (j + 1 < to) next.read(inputs, context(j + 1));
                     float error = targets.predict(input, change);
                     update_input(context(j), change);
                     if (is_sampled) loss += loss_of(error);

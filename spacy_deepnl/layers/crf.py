@@ -20,8 +20,8 @@ from spacy_deepnl.layers.ragged import bounds_of
 
 CRFModel = Model[tuple[Ragged, NDArray[numpy.bool_]], float]
 
-# Measured: a batch with less than this many times the words of its longest sequence
-# is faster on the CPU.
+# A batch with less than this many times the words of its longest sequence stays on the
+# CPU. An estimate, which the benchmark's crossover cases check.
 LEAST_RATIO = 4
 
 

@@ -63,7 +63,7 @@ def distinct_pairs(rng, words, negative, stretch):
     for first in range(0, words, stretch):
         for i in range(stretch):
             noise = first + (i + 1 + rng.permutation(stretch - 1)[:negative]) % stretch
-            start, stop = max(i - 3, 0), min(i + 3, stretch)
+            start, stop = max(i - 9, 0), min(i + 4, stretch)
             pairs.append([first + start, first + stop, first + i, *noise])
     return numpy.int32(pairs)
 
