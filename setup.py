@@ -12,9 +12,11 @@ CHECKED = os.environ.get("DEEPNL_BOUNDS_CHECK") == "1"
 
 INSTRUCTION_SETS = {"baseline": []}
 if sysconfig.get_platform().endswith(("x86_64", "amd64")):
-    INSTRUCTION_SETS["avx2"] = ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma"]
+    # Haswell, the one AVX2 processor without PREFETCHW, runs it as a no-op.
+    shared = ["-mfma", "-mprfchw"]
+    INSTRUCTION_SETS["avx2"] = ["/arch:AVX2"] if MSVC else ["-mavx2", *shared]
     INSTRUCTION_SETS["avx512"] = (
-        ["/arch:AVX512"] if MSVC else ["-mavx512f", "-mavx512bw", "-mfma", "-mprfchw"]
+        ["/arch:AVX512"] if MSVC else ["-mavx512f", "-mavx512bw", *shared]
     )
 
 

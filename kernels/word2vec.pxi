@@ -29,11 +29,12 @@ def train_word2vec(
     float rate,
     bint cbow,
     Py_ssize_t frozen=0,
+    Py_ssize_t period=0,
 ):
     """Take a gradient step for each row of `pairs`, which `Sampler.pairs` describes.
 
-    The first `frozen` rows of `inputs` do not change. Returns the total loss of a
-    sample of the predictions, and their number.
+    The first `frozen` rows of `inputs` do not change. `period` is that of `OwnRows`.
+    Returns the total loss of a sample of the predictions, and their number.
     """
     check_table(inputs)
     if (inputs.shape[0], inputs.shape[1]) != (outputs.shape[0], outputs.shape[1]):
@@ -60,18 +61,20 @@ def train_word2vec(
     labels[0, 0] = labels[0, TARGETS] = 1
     for j in range(targets):
         rates[j // TARGETS, j % TARGETS] = rates[j // TARGETS, j % TARGETS + TARGETS] = rate
+    cdef OwnRows input_rows = OwnRows(inputs, 4 * period)  # used by every window
+    cdef OwnRows output_rows = OwnRows(outputs, period)
     cdef Step step
     step.width, step.errors = width, &errors[0, 0]
 
     with nogil:
         for i in range(size):
             if i + AHEAD + widest // 2 < size:
-                fetch_row(&inputs[pairs[i + AHEAD + widest // 2, CENTRE], 0], width)
+                fetch_row(input_rows.next(pairs[i + AHEAD + widest // 2, CENTRE]), width)
 
             count = pairs[i, STOP] - pairs[i, START] - 1
             for j in range(count):
                 row = pairs[pairs[i, START] + j + (pairs[i, START] + j >= i), CENTRE]
-                context[j] = &inputs[row, 0]
+                context[j] = input_rows.use(row)
                 changed[j] = context[j] if row >= frozen else ignored
             if cbow:
                 average(context, count, width, mean, change)
@@ -79,8 +82,8 @@ def train_word2vec(
                 for j in range(TARGETS):
                     column = CENTRE + group * TARGETS + j
                     if column < pairs.shape[1]:
-                        step.targets[j] = &outputs[pairs[i, column], 0]
-                        step.later[j] = &outputs[pairs[min(i + AHEAD, size - 1), column], 0]
+                        step.targets[j] = output_rows.use(pairs[i, column])
+                        step.later[j] = output_rows.next(pairs[min(i + AHEAD, size - 1), column])
                     else:
                         step.targets[j] = step.later[j] = zeros
                 step.labels, step.rates = &labels[group, 0], &rates[group, 0]
@@ -95,6 +98,8 @@ def train_word2vec(
                 add_to_all(changed, count, width, change)
             if i % LOSS_EVERY == 0:
                 predictions += 1 if cbow else count
+        input_rows.merge_all()
+        output_rows.merge_all()
     return loss, predictions
 
 

@@ -9,6 +9,10 @@ from spacy_deepnl.vectors.training import Trained, Training
 WINDOW = 5
 LAST_RATE = 0.004  # as a share of the first
 USUAL_LENGTH = 3.0  # of a trained vector
+# The most that the learning rates of a row's unmerged updates may sum to, over all
+# threads. Each corrects the same old errors, so that many more would overshoot.
+UNMERGED_RATE = 0.8
+LONGEST_PERIOD = 16
 
 
 def train_skipgram(training: Training) -> Trained:
@@ -28,6 +32,11 @@ def _train(training: Training, *, cbow: bool, default_rate: float) -> Trained:
     )
     scale = training.resume(inputs, USUAL_LENGTH)
     sampler = training.terms.sampler(settings.sample)
+    threads = settings.thread_count
+    step_rate = first_rate * max(window / WINDOW, 1)
+    period = min(int(UNMERGED_RATE / (step_rate * threads)), LONGEST_PERIOD)
+    if threads == 1:
+        period = 0
 
     def rate_of(job: Job) -> float:
         return first_rate * max(1 - job.progress, LAST_RATE)
@@ -35,7 +44,8 @@ def _train(training: Training, *, cbow: bool, default_rate: float) -> Trained:
     def step(ids: Ids, job: Job) -> tuple[float, int]:
         pairs = sampler.pairs(ids, window, settings.negative, job.seed)
         frozen = training.frozen_rows(job.progress)
-        return train_word2vec(inputs, outputs, pairs, rate_of(job), cbow, frozen)
+        rate = rate_of(job)
+        return train_word2vec(inputs, outputs, pairs, rate, cbow, frozen, period)
 
     cost = 3 * dim * (window + 1) * (settings.negative + 1)
     if settings.gpu is None:

@@ -59,6 +59,17 @@ def test_it_matches_numpy(backend, cbow, dim, window, negative):
 
 
 @pytest.mark.parametrize("cbow", [False, True])
+@pytest.mark.parametrize("period", [1, 3, 1000])
+def test_a_threads_own_copies_of_rows_lose_no_update(simd, cbow, period):
+    pairs = make_pairs(200, 2, 5)
+    pairs[:, 3] = 250 + numpy.arange(200) % 12  # rows with and without a copy
+    found, expected = (tables(simd, pairs.max() + 1, 20) for _ in range(2))
+    simd.train_word2vec(*found, pairs, RATE, cbow, 2, period)
+    simd.train_word2vec(*expected, pairs, RATE, cbow, 2)
+    numpy.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("cbow", [False, True])
 def test_a_step_descends_the_loss_that_it_reports(backend, cbow, finite_differences):
     pairs = make_pairs(4, 2, 3)
     inputs, outputs = tables(backend, 16, 5)
