@@ -13,8 +13,8 @@ from spacy_deepnl.models.encoder import parts_of
 from spacy_deepnl.models.tagger import TaggerModel
 from spacy_deepnl.pipeline.decoder import Entities, Ids, Scores, WindowDecoder
 
-# Estimates, which the benchmark's crossover cases check. A batch of fewer words stays on
-# the CPU, as does the decoding of one under LEAST_RATIO times its longest sequence.
+# Estimates, which the benchmark's crossover cases check. A batch of fewer words stays
+# on the CPU, as does the decoding of one under LEAST_RATIO times its longest sequence.
 LEAST_WORDS = 1024
 LEAST_RATIO = 16
 
