@@ -13,7 +13,8 @@ from spacy_deepnl.models.features import Feature
 
 Floats = NDArray[numpy.float32]
 
-SPREAD = 0.4  # the standard deviation that every table is scaled to
+SPREAD = 0.3  # the standard deviation that every table is scaled to
+LONGEST_ACRONYM = 4  # a longer word in capitals is more likely in a headline
 
 
 @registry.misc("spacy_deepnl.VectorFeature.v1")
@@ -22,7 +23,9 @@ def vectors() -> Feature:
 
 
 class VectorFeature(Feature):
-    """A word's static vector, or else that of its lower-cased form, or else zeros.
+    """The static vectors of a word as it is written, and in lower case.
+
+    Each stands in for the other if that is missing, and zeros if both are.
 
     A table given as data is kept in the component. Otherwise the Vocab's is used.
     """
@@ -35,7 +38,7 @@ class VectorFeature(Feature):
 
     @property
     def width(self) -> int:
-        return int(self._sample.shape[1])
+        return 2 * int(self._sample.shape[1])
 
     def initialize(self, vocab: Vocab, data: Vectors | None) -> None:
         self._own = data
@@ -60,17 +63,16 @@ class VectorFeature(Feature):
                 "pipeline has others or none. Use the same vectors, or train it with "
                 "`deepnl train --vectors`, which keeps them in the component."
             )
+        forms = [form for text in texts for form in _forms(text)]
         found: Any
         if table.mode == "floret":
-            found = to_numpy(table.get_batch(texts))
+            found = to_numpy(table.get_batch(forms))
         else:
-            rows = table.find(keys=texts)
-            missing = (rows < 0).nonzero()[0]
-            rows[missing] = table.find(
-                keys=[texts[i].lower() for i in missing.tolist()]
-            )
-            found = to_numpy(table.data[rows] * (rows >= 0)[:, None])
-        return numpy.multiply(found, self._scale, dtype="float32")
+            rows = _rows(table, forms, texts)
+            found = to_numpy(table.data[rows])
+            found[rows < 0] = 0
+        found = numpy.multiply(found, self._scale, dtype="float32")
+        return found.reshape(len(texts), self.width)
 
     def to_dict(self) -> dict[str, Any]:
         own = None if self._own is None else self._own.to_bytes(exclude=["strings"])
@@ -84,6 +86,19 @@ class VectorFeature(Feature):
 
     def _table(self, vocab: Vocab) -> Vectors:
         return vocab.vectors if self._own is None else self._own
+
+
+def _forms(text: str) -> tuple[str, str]:
+    is_shouted = len(text) > LONGEST_ACRONYM and text.isupper()
+    return text.title() if is_shouted else text, text.lower()
+
+
+def _rows(table: Any, forms: list[str], texts: list[str]) -> Any:
+    """Each form's row; or else its text's, the other form's, or -1."""
+    rows: Any = to_numpy(table.find(keys=forms))
+    missing = (rows < 0).nonzero()[0]
+    rows[missing] = to_numpy(table.find(keys=[texts[i // 2] for i in missing.tolist()]))
+    return numpy.where(rows < 0, rows.reshape(-1, 2)[:, ::-1].ravel(), rows)
 
 
 def _first_rows(table: Any) -> Floats:

@@ -84,6 +84,13 @@ def test_given_vectors_stay_in_the_component(learn, table):
     assert nlp.vocab.vectors.size == 0
 
 
+@pytest.mark.parametrize("key", ["UNESCO", "Unesco", "unesco"])
+def test_a_word_in_capitals_finds_its_vector_in_any_case(learn, table, key):
+    table.add(key, row=table.find(key="cat"))
+    nlp = learn(builtin("Vector"), ["cat/N", "red/A", "zzz/X"], data=table)
+    assert tags(nlp, "UNESCO") == "N"
+
+
 def test_the_vocabs_vectors_must_stay_the_same(learn, table):
     nlp = spacy.blank("en")
     nlp.vocab.vectors = table
