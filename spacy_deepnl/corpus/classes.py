@@ -1,0 +1,125 @@
+"""From the labels of texts, as files spell them, to classes."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from spacy_deepnl.files import InputError, StrPath, excerpt
+
+logger = logging.getLogger(__name__)
+
+POSITIVE, NEGATIVE, NEUTRAL = SENTIMENTS = "positive", "negative", "neutral"
+KEEP = "keep"  # in place of a map: every label is a class
+DROP = "_"
+
+ClassMap = str | Mapping[str, str]  # KEEP, or labels and their classes
+
+_NAMES = {name: name for name in SENTIMENTS} | {"pos": POSITIVE, "neg": NEGATIVE}
+_WHOLE_NUMBER = re.compile(r"([-+\u2212]?)(\d{1,9})(?:[.,]0*)?")
+_LABELS_SHOWN = 12
+
+
+def sentiment_name(label: str) -> str | None:
+    return _NAMES.get(label.casefold())
+
+
+def plain_label(label: object) -> str:
+    """One spelling for " POS" and "pos", and for 1, "+1" and a spreadsheet's "1.0"."""
+    text = str(label).strip()
+    if number := _WHOLE_NUMBER.fullmatch(text):
+        return str(int(number[2]) * (1 if number[1] in "+" else -1))
+    return text.casefold() if sentiment_name(text) else text
+
+
+class LabelCensus:
+    """The labels that have been read: how often, and where first in each file."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        self._lines: dict[StrPath, dict[str, int]] = {}
+
+    def add(self, label: str, path: StrPath, line: int) -> None:
+        self.counts[label] += 1
+        self._lines.setdefault(path, {}).setdefault(label, line)
+
+    def classes(self, given: ClassMap) -> dict[str, str | None]:
+        """Each label's class, or None if it is dropped. Logs the mapping."""
+        numbers: dict[str, str] = {}
+        if isinstance(given, str):
+            known = {label: sentiment_name(label) or label for label in self.counts}
+        else:
+            # Beside a map, 0 and 1 are likely to be points on some other scale.
+            numbers = {} if given else self._numbers()
+            names = {k: name for k in self.counts if (name := sentiment_name(k))}
+            known = names | numbers | self._checked(given)
+        for label in self.counts:
+            if label not in known:
+                raise InputError(
+                    f"found the label {excerpt(label)}, expected positive, negative, "
+                    "neutral, pos, neg, 0/1 or -1/0/1; correct it, or map the labels "
+                    f"({self._listed()}) as in --labels 1=negative,5=positive,3=_ (_ "
+                    "drops one), or train on them as they are with --labels keep",
+                    *self.first_place([label]),
+                )
+        shown = [
+            f"{label} -> {'dropped' if known[label] == DROP else known[label]} ({n:,})"
+            for label, n in sorted(self.counts.items())
+        ]
+        # What a number means is a convention, so that shows even where notes do not.
+        level = logging.WARNING if numbers.keys() & self.counts else logging.INFO
+        logger.log(level, "Labels: %s.", ", ".join(shown))
+        return {k: None if known[k] == DROP else known[k] for k in self.counts}
+
+    def first_place(self, labels: Iterable[str]) -> tuple[StrPath | None, int | None]:
+        wanted = set(labels)
+        for path, lines in self._lines.items():
+            if found := [lines[label] for label in wanted & lines.keys()]:
+                return path, min(found)
+        return None, None
+
+    def require_two(self, classes: Iterable[str | None]) -> None:
+        """classes: Those of the texts to train on."""
+        found = {name for name in classes if name is not None}
+        if len(found) < 2:
+            what = f"only the class {found.pop()!r}" if found else "no class"
+            raise InputError(
+                f"found {what} to train on, expected two or more; add texts of another "
+                "class, or check --label-column and --labels",
+                *self.first_place(self.counts),
+            )
+
+    def _numbers(self) -> dict[str, str]:
+        if "-1" not in self.counts:
+            return {"0": NEGATIVE, "1": POSITIVE}
+        for path, lines in self._lines.items():
+            if "0" in lines and "-1" not in lines:
+                raise InputError(
+                    "found 0 and no -1, where another file has -1, so 0 may be "
+                    "negative or neutral; write the classes' names, or give "
+                    "--labels=-1=negative,0=neutral,1=positive",
+                    path,
+                    lines["0"],
+                )
+        return {"-1": NEGATIVE, "0": NEUTRAL, "1": POSITIVE}
+
+    def _checked(self, given: Mapping[str, str]) -> dict[str, str]:
+        """A label that the data lacks, or one odd class, is usually a typo."""
+        pairs = {plain_label(k): sentiment_name(v) or v for k, v in given.items()}
+        if absent := sorted(pairs.keys() - self.counts.keys()):
+            raise InputError(
+                f"--labels names {', '.join(absent)}, but the data's labels are "
+                f"{self._listed()}; correct the map"
+            )
+        odd = sorted(set(pairs.values()) - {*SENTIMENTS, DROP})
+        if odd and any(sentiment_name(pairs.get(k, k)) for k in self.counts):
+            raise InputError(
+                f"--labels maps to {', '.join(odd)}, expected positive, negative, "
+                "neutral or _ beside other sentiments; correct the map"
+            )
+        return pairs
+
+    def _listed(self) -> str:
+        labels = [label for label, _ in self.counts.most_common(_LABELS_SHOWN)]
+        more = ", ..." if len(self.counts) > len(labels) else ""
+        return ", ".join(excerpt(label, 20) for label in sorted(labels)) + more

@@ -1,0 +1,211 @@
+"""The sentiment model: each word gives evidence for each class, and a text sums it.
+
+1. A word's outputs are a projection of its vector and lexicons, plus the learned rows of
+   the word, of its pieces, and of the pair that it makes with the word before it.
+2. Some outputs are evidence. The others let it shift the evidence of its neighbours.
+3. A text's scores are a bias, plus its words' evidence over the root of their number.
+
+All of step 1 but the pair depends on the word alone, so prediction can cache it.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy
+from numpy.typing import NDArray
+from spacy.util import registry
+from thinc.api import Model, NumpyOps
+
+from spacy_deepnl.kernels import KeyIndex, Words, pair_keys, spell_pieces
+from spacy_deepnl.layers.negation import GATES, Floats, apply_shifts
+from spacy_deepnl.layers.table import Keys, Rows
+from spacy_deepnl.models.sentiment_inputs import (
+    FeatureTable,
+    WordInputs,
+    count_by_class,
+)
+
+SentimentModel = Model[Words, Floats]
+
+WORD, PIECE, PAIR = range(3)
+GATE_COUNT = 20  # the texts that a feature needs for half the strength on its gates
+INPUT_RATE = 0.4  # how fast the projection learns, against the features
+
+
+class Strengths(NamedTuple):
+    pieces: float
+    pairs: float
+    negation: float
+
+
+@registry.architectures("spacy_deepnl.Sentiment.v1")
+def build_sentiment_model(
+    pieces: float = 0.3, pairs: float = 0.7, negation: float = 0.3
+) -> SentimentModel:
+    """Words -> (Docs, classes). The settings say how much pieces of words, pairs of
+    words and negation count beside whole words; 0 switches one off."""
+    if min(pieces, pairs, negation) < 0:
+        raise ValueError("pieces, pairs and negation must each be 0 or more")
+    return Model(
+        "deepnl_sentiment",
+        forward,
+        params={"W": None, "b": None},
+        attrs={
+            "inputs": WordInputs(),
+            "strengths": tuple(Strengths(pieces, pairs, negation)),
+            "dropout_rate": 0.0,
+        },
+        shims=[FeatureTable(0)],
+        ops=NumpyOps(use_blis=False),  # too little arithmetic to repay a GPU
+    )
+
+
+def features_of(model: SentimentModel) -> FeatureTable:
+    (table,) = model.shims
+    assert isinstance(table, FeatureTable)
+    return table
+
+
+def start_model(
+    model: SentimentModel, batches: Iterable[tuple[Words, Floats]], classes: int
+) -> None:
+    """Give the model fresh weights, once its inputs are set.
+
+    batches: The training texts, each with its row of (texts, classes) probabilities.
+    """
+    table = FeatureTable(classes)
+    table.version = features_of(model).version + 1
+    counts, kinds = numpy.zeros((1, classes), "float32"), numpy.zeros(1, "int8")
+    for words, gold in batches:
+        keys, pieces, starts = spell_pieces(words.texts())
+        texts = numpy.arange(len(gold)).repeat(numpy.diff(words.doc_bounds))
+        for kind, found, owners in (
+            (WORD, keys, texts),
+            (PIECE, pieces, texts.repeat(numpy.diff(starts))),
+            (PAIR, pair_keys(keys, words.bounds), texts),
+        ):
+            rows, sums = count_by_class(table.add_keys(found), owners, gold)
+            if len(counts) < len(table.weights):
+                more = len(table.weights) - len(counts)
+                counts = numpy.pad(counts, [(0, more), (0, 0)])
+                kinds = numpy.pad(kinds, (0, more))
+            counts[rows] += sums
+            kinds[rows] = kind
+    size = len(table.index)
+    table.counts[:size] = counts[:size].sum(axis=1).round()
+    strengths = Strengths(*model.attrs["strengths"])
+    table.strengths = _strengths(counts[:size], kinds[:size], strengths)
+    model.shims[:] = [table]
+    model.set_param("W", model.ops.alloc2f(model.attrs["inputs"].width, table.width))
+    model.set_param("b", model.ops.alloc1f(classes))
+
+
+def _strengths(counts: Floats, kinds: NDArray[numpy.int8], given: Strengths) -> Floats:
+    logs = numpy.log((counts + 1) / (counts + 1).sum(axis=0))
+    lopsided = logs.max(axis=1) - logs.min(axis=1)
+    texts = counts.sum(axis=1)
+    evidence = lopsided * numpy.array([1, given.pieces, given.pairs])[kinds]
+    gates = given.negation * numpy.array([1, 0, given.pairs > 0])[kinds]
+    strengths = numpy.stack([evidence, gates * texts / (texts + GATE_COUNT)], axis=1)
+    strengths[0] = 0
+    return strengths.astype("float16").astype("float32")  # as they are saved
+
+
+def forward(
+    model: SentimentModel, words: Words, is_train: bool
+) -> tuple[Floats, Callable[[Floats], None]]:
+    index = KeyIndex()
+    types = index.add(words.orths) - 1
+    texts = words.texts(first_places(types))
+    keys, outputs, backprop_words = describe(model, texts, is_train)
+    evidence, backprop_context = weigh(
+        model, keys[types], outputs[types], words.bounds, is_train
+    )
+    lengths = numpy.diff(words.doc_bounds)
+
+    def backprop(d_scores: Floats) -> None:
+        model.inc_grad("b", d_scores.sum(axis=0))
+        d_outputs = numpy.zeros_like(outputs)
+        d_evidence = (d_scores * _norms(lengths)).repeat(lengths, axis=0)
+        model.ops.scatter_add(d_outputs, types, backprop_context(d_evidence))
+        backprop_words(d_outputs)
+
+    return pool(evidence, lengths) + model.get_param("b"), backprop
+
+
+def first_places(rows: Rows, known: int = 0) -> Rows:
+    """Where each row from `known` on first occurs, if they are numbered in that order."""
+    highest = numpy.maximum.accumulate(rows.clip(min=known - 1))
+    return numpy.flatnonzero(numpy.diff(highest, prepend=known - 1)).astype("int32")
+
+
+def describe(
+    model: SentimentModel, texts: list[str], is_train: bool
+) -> tuple[Keys, Floats, Callable[[Floats], None]]:
+    """Each word's key, and those of its outputs that do not depend on its context."""
+    keys, pieces, starts = spell_pieces(texts)
+    lengths = numpy.diff(starts)
+    values, backprop_values = _lookup(model, numpy.concatenate([keys, pieces]), is_train)
+    X = model.attrs["inputs"].lookup(keys)
+    if rate := model.attrs["dropout_rate"] * is_train:
+        X *= _mask(X.shape, rate)
+    rates = numpy.full(values.shape[1], INPUT_RATE, "float32")
+    rates[-GATES:] *= Strengths(*model.attrs["strengths"]).negation
+    outputs = X @ model.get_param("W") * rates
+    outputs += values[: len(keys)] + _sum_runs(values[len(keys) :], lengths)
+
+    def backprop(d_outputs: Floats) -> None:
+        model.inc_grad("W", X.T @ d_outputs * rates)
+        backprop_values(numpy.concatenate([d_outputs, d_outputs.repeat(lengths, 0)]))
+
+    return keys, outputs, backprop
+
+
+def weigh(
+    model: SentimentModel, keys: Keys, outputs: Floats, bounds: Rows, is_train: bool
+) -> tuple[Floats, Callable[[Floats], Floats]]:
+    """From `describe`'s results for running text to each word's evidence."""
+    pairs, backprop_pairs = _lookup(model, pair_keys(keys, bounds), is_train)
+    evidence, backprop_shifts = apply_shifts(outputs + pairs, bounds)
+
+    def backprop(d_evidence: Floats) -> Floats:
+        d_outputs = backprop_shifts(d_evidence)
+        backprop_pairs(d_outputs)
+        return d_outputs
+
+    return evidence, backprop
+
+
+def pool(evidence: Floats, lengths: Rows) -> Floats:
+    """(words, classes) -> (texts, classes)"""
+    return _sum_runs(evidence, lengths) * _norms(lengths)
+
+
+def _norms(lengths: Rows) -> Floats:
+    return lengths.clip(min=1).astype("float32")[:, None] ** -0.5
+
+
+def _sum_runs(X: Floats, lengths: Rows) -> Floats:
+    sums = numpy.zeros((len(lengths), X.shape[1]), "float32")
+    is_filled = lengths > 0
+    sums[is_filled] = numpy.add.reduceat(X, (lengths.cumsum() - lengths)[is_filled])
+    return sums
+
+
+def _lookup(
+    model: SentimentModel, keys: Keys, is_train: bool
+) -> tuple[Floats, Callable[[Floats], None]]:
+    table = features_of(model)
+    rows = table.add_keys(keys) if is_train else table.index.find(keys)
+    factors = table.factors(rows)
+    if rate := model.attrs["dropout_rate"] * is_train:
+        factors *= _mask((len(rows), 1), rate)
+
+    def backprop(d_values: Floats) -> None:
+        table.backprop(rows[:, None], d_values * factors)
+
+    return table.weights.take(rows, 0) * factors, backprop
+
+
+def _mask(shape: Any, rate: float) -> Floats:
+    return (numpy.random.random(shape) >= rate) / numpy.float32(1 - rate)

@@ -1,0 +1,291 @@
+"""`deepnl_sentiment`: class scores for a Doc, and a polarity for each token and span."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.util import logger
+from spacy.vectors import Vectors
+from spacy.vocab import Vocab
+from thinc.api import Optimizer, set_dropout_rate
+
+from spacy_deepnl.corpus.classes import NEGATIVE, NEUTRAL, POSITIVE, SENTIMENTS
+from spacy_deepnl.corpus.labelled import own_cats
+from spacy_deepnl.files import InputError
+from spacy_deepnl.kernels import Words, spell_pieces
+from spacy_deepnl.layers.negation import GATES, Floats
+from spacy_deepnl.layers.table import Rows
+from spacy_deepnl.models.sentiment import (
+    SentimentModel,
+    features_of,
+    pool,
+    start_model,
+)
+from spacy_deepnl.models.sentiment_inputs import WordInputs
+from spacy_deepnl.pipeline.annotations import register_extensions
+from spacy_deepnl.pipeline.component import Component
+from spacy_deepnl.pipeline.polarity import store_sentiment
+from spacy_deepnl.pipeline.sentiment_reader import EvidenceReader
+from spacy_deepnl.pipeline.sentiment_scores import class_table, fit_calibration, softmax
+
+COUNTED_AT_ONCE = 512  # texts
+GRADIENT_SCALE = 0.1  # so that a batch's gradient is seldom clipped
+
+
+class Prediction(NamedTuple):
+    words: Words
+    probabilities: Floats  # (Docs, classes)
+    evidence: Floats  # (words, classes)
+    vector_rows: Rows
+
+
+class SentimentAnalyzer(Component):
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: SentimentModel,
+        name: str,
+        *,
+        prefix: str,
+        scorer: Callable[..., Any] | None,
+    ) -> None:
+        super().__init__(vocab, model, name, threads=1, scorer=scorer)
+        if model.name != "deepnl_sentiment":
+            raise ValueError(f"The model of {name!r} must be spacy_deepnl.Sentiment.v1")
+        self.prefix = prefix
+        self.cfg.update(labels=[], factor=1.0, offsets=[])
+        self._reader = EvidenceReader(model)
+        self._needs_calibration = False
+        register_extensions()
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The classes, without `prefix`. Any positive and negative come first."""
+        return tuple(self.cfg["labels"])
+
+    @property
+    def label_data(self) -> list[str]:
+        return list(self.labels)
+
+    def add_label(self, label: str) -> int:
+        """Returns 1 if the class is new, which it may be only before `initialize`."""
+        if not isinstance(label, str) or not label:
+            raise ValueError(f"A label must be a non-empty string, not {label!r}")
+        (label,) = own_cats({label: 1}, "")
+        if label in self.labels:
+            return 0
+        if self.model.has_param("b"):
+            raise InputError(
+                f"{self.name!r} was trained on {', '.join(self.labels)}, and cannot "
+                f"take on the class {label!r}; drop it with --labels, or use --replace "
+                "to train a new component"
+            )
+        order = {name: i for i, name in enumerate(SENTIMENTS)}
+        self.cfg["labels"] = sorted([*self.labels, label], key=lambda k: order.get(k, 3))
+        return 1
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        labels: list[str] | None = None,
+        vectors: Vectors | None = None,
+        method: str | None = "sentiment",
+        dim: int = 32,
+        lexicons: dict[str, list[str]] | None = None,
+    ) -> None:
+        """Train the word vectors, and start the rest from fresh weights.
+
+        vectors, method: Where the vectors start from, and how they are then trained on
+            the examples; None leaves them as they are.
+        dim: Their width, if they start from nothing.
+        lexicons: Lists of words, under any names.
+        """
+        from spacy_deepnl.pipeline.sentiment_vectors import component_vectors
+
+        validate_get_examples(get_examples, "SentimentAnalyzer.initialize")
+        examples = list(get_examples())
+        if self.model.has_param("b"):
+            self.model.set_param("b", None)
+            self.cfg["labels"] = []
+        for label in labels or self.labels or self._survey(examples):
+            self.add_label(label)
+        docs, gold = self._labelled(examples)
+        found = [self.labels[i] for i in numpy.flatnonzero(gold.any(axis=0))]
+        if len(found) < 2:
+            what = f"only the class {found[0]!r}" if found else "no class"
+            raise InputError(
+                f"found {what} for {self.name!r} in the training data, expected two or "
+                f"more, as in doc.cats = {{'{self.prefix}positive': 1, "
+                f"'{self.prefix}negative': 0}}; add texts of another class"
+            )
+        classes = [self.labels[i] for i in gold.argmax(axis=1)]
+        table = component_vectors(
+            docs, classes, nlp or Language(self.vocab), vectors, method, dim
+        )
+        inputs = self.model.attrs["inputs"] = WordInputs()
+        sample = Words(docs[:: len(docs) // COUNTED_AT_ONCE + 1]).texts()
+        inputs.set_vectors(table.rows, table.data, spell_pieces(sample)[0])
+        inputs.set_lexicons(_single_words(lexicons or {}))
+        cuts = range(0, len(docs), COUNTED_AT_ONCE)
+        parts = (slice(start, start + COUNTED_AT_ONCE) for start in cuts)
+        batches = ((Words(docs[part]), gold[part]) for part in parts)
+        start_model(self.model, batches, len(self.labels))
+        self.cfg.update(factor=1.0, offsets=[0.0] * len(self.labels))
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        """Learn from those of the examples whose `cats` have one of the classes."""
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        examples = list(examples)
+        validate_examples(examples, "SentimentAnalyzer.update")
+        self._require_weights()
+        for example in examples:
+            self._refuse_new_class(own_cats(example.reference.cats, self.prefix))
+        docs, gold = self._labelled(examples)
+        if docs:
+            set_dropout_rate(self.model, drop)
+            scores, backprop = self.model.begin_update(Words(docs))
+            loss, d_scores = _cross_entropy(scores, gold)
+            backprop(d_scores * GRADIENT_SCALE)
+            losses[self.name] += loss
+            if sgd:
+                self.finish_update(sgd)
+        return losses
+
+    def finish_update(self, sgd: Optimizer) -> None:
+        super().finish_update(sgd)
+        self._needs_calibration = True
+
+    def get_loss(
+        self, examples: Iterable[Example], scores: Floats
+    ) -> tuple[float, Floats]:
+        """The cross-entropy, and its gradient with respect to the model's scores."""
+        references = (example.reference for example in examples)
+        return _cross_entropy(scores, class_table(references, self.labels, self.prefix))
+
+    def predict(self, docs: Iterable[Doc]) -> Prediction:
+        self._require_weights()
+        words = Words(docs, for_entities=True)  # which reads the tokens' offsets too
+        evidence, vector_rows = self._reader.read(words)
+        evidence *= self.cfg["factor"]
+        scores = pool(evidence, numpy.diff(words.doc_bounds))
+        probabilities = softmax(scores + self._bias())
+        if not (has_evidence := scores.any(axis=1)).all():
+            neutral = numpy.array([label == NEUTRAL for label in self.labels])
+            even = neutral if neutral.any() else 1 / len(neutral)
+            probabilities[~has_evidence] = even
+        return Prediction(words, probabilities, evidence, vector_rows)
+
+    def set_annotations(self, docs: Iterable[Doc], prediction: Prediction) -> None:
+        register_extensions()
+        docs = list(docs)
+        words, probabilities, evidence, rows = prediction
+        keys = [self.prefix + label for label in self.labels]
+        for doc, scores in zip(docs, probabilities.tolist(), strict=True):
+            doc.cats.update(zip(keys, scores, strict=True))
+        tokens = words.tokens
+        if len(words) < len(tokens):
+            evidence, rows = (_with_spaces(array, words) for array in (evidence, rows))
+        vectors = self.model.attrs["inputs"].vectors.take(rows, 0)
+        is_polar = self.labels[:2] == (POSITIVE, NEGATIVE)
+        bias = tuple(self._bias().tolist()) if is_polar else ()
+        store_sentiment(docs, tokens[:, -1], tokens[:, 0], evidence, vectors, bias)
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        """The first call after a training step also calibrates, since this is all that
+        a component sees of the dev data. A loaded component is left as it is."""
+        examples = list(examples)
+        if self._needs_calibration:
+            self.calibrate(examples)
+            docs = [example.predicted for example in examples]
+            self.set_annotations(docs, self.predict(docs))
+        return dict(super().score(examples, **{"prefix": self.prefix, **kwargs}))
+
+    def calibrate(self, examples: Iterable[Example]) -> None:
+        """Fit the scores to held-out examples: how sharp they are, and how common each
+        class is."""
+        self._require_weights()
+        docs, gold = self._labelled(list(examples))
+        words = Words(docs)
+        scores = pool(self._reader.read(words)[0], numpy.diff(words.doc_bounds))
+        factor, offsets = fit_calibration(scores, self.model.get_param("b"), gold)
+        self.cfg.update(factor=factor, offsets=offsets)
+        self._needs_calibration = False
+
+    def after_loading(self) -> None:
+        self._needs_calibration = False
+        if self.model.has_param("b"):
+            width = features_of(self.model).width
+            shape = self.model.attrs["inputs"].width, len(self.labels) + GATES
+            if self.model.get_param("W").shape != shape or width != shape[1]:
+                raise ValueError("its labels do not match its weights")
+
+    def _bias(self) -> Floats:
+        return self.model.get_param("b") + numpy.array(self.cfg["offsets"], "float32")
+
+    def _labelled(self, examples: Sequence[Example]) -> tuple[list[Doc], Floats]:
+        """The Docs that have words and a class, and their gold probabilities."""
+        gold = class_table((eg.reference for eg in examples), self.labels, self.prefix)
+        kept = [i for i in numpy.flatnonzero(gold.any(axis=1)) if len(examples[i])]
+        return [examples[i].predicted for i in kept], gold[kept]
+
+    def _survey(self, examples: Iterable[Example]) -> list[str]:
+        """The classes in the examples' `cats`. Beside sentiments, other keys are taken
+        for another component's, unless a text has one of them in place of a sentiment."""
+        names: set[str] = set()
+        has_others = False
+        for example in examples:
+            cats = own_cats(example.reference.cats, self.prefix)
+            names.update(cats)
+            ours = [value for name, value in cats.items() if name in SENTIMENTS]
+            has_others |= bool(ours) and not any(ours) and any(cats.values())
+        sentiments = names.intersection(SENTIMENTS)
+        return sorted(sentiments if sentiments and not has_others else names)
+
+    def _refuse_new_class(self, cats: dict[str, float]) -> None:
+        """A text that is marked as none of our classes would silently teach nothing."""
+        ours = [cats[label] for label in self.labels if label in cats]
+        if ours and not any(ours) and any(cats.values()):
+            self.add_label(max(cats, key=cats.__getitem__))
+
+    def _require_weights(self) -> None:
+        if not self.model.has_param("b"):
+            raise InputError(
+                f"the component {self.name!r} is not trained. Train it with `deepnl "
+                "train sentiment FILE -o DIR` or `spacy train`, or take the starter's: "
+                'nlp.add_pipe("sentiment", source=spacy.load("spacy_deepnl"))'
+            )
+
+
+def _cross_entropy(scores: Floats, gold: Floats) -> tuple[float, Floats]:
+    """A row of `gold` that is all zeros has no loss."""
+    guessed = softmax(scores)
+    loss = -(gold * numpy.log(guessed.clip(min=1e-30))).sum(dtype="float64")
+    return float(loss), guessed * gold.sum(axis=1, keepdims=True) - gold
+
+
+def _with_spaces(array: Any, words: Words) -> Any:
+    """From a row for each word to a row for each token."""
+    rows = numpy.zeros((len(words.tokens), *array.shape[1:]), array.dtype)
+    rows[words.positions] = array
+    return rows
+
+
+def _single_words(lexicons: dict[str, list[str]]) -> Iterator[list[str]]:
+    for name, entries in lexicons.items():
+        words = [entry for entry in entries if " " not in entry]
+        if phrases := len(entries) - len(words):
+            logger.warning(f"{name}: entries of several words left out: {phrases:,}")
+        yield words

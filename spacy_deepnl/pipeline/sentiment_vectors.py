@@ -1,0 +1,44 @@
+"""Training the sentiment component's own vectors on its training texts."""
+
+from collections.abc import Sequence
+
+import numpy
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.vectors import Vectors
+
+from spacy_deepnl.corpus.passages import Passage
+from spacy_deepnl.corpus.sources import IN_MEMORY
+from spacy_deepnl.corpus.tokens import TokenCorpus
+from spacy_deepnl.vectors.keyed import KeyedTable
+from spacy_deepnl.vectors.methods import check_method, learn_vectors
+from spacy_deepnl.vectors.settings import Settings
+
+MIN_COUNT = 3
+
+
+def component_vectors(
+    docs: Sequence[Doc],
+    labels: Sequence[str],
+    nlp: Language,
+    start: Vectors | None,
+    method: str | None,
+    dim: int,
+) -> KeyedTable:
+    """method: Any of `deepnl vectors`, or None to take `start` as it is."""
+    table = None if start is None else KeyedTable.read(start)
+    texts = [[word.text for word in doc if not word.is_space] for doc in docs]
+    if method is None or max(map(len, texts)) < 2:
+        return table or KeyedTable([], numpy.zeros((0, dim), "float32"))
+    passages = (Passage(text, IN_MEMORY, True, c) for text, c in zip(texts, labels))
+    corpus = TokenCorpus(passages, nlp, pretokenized=True)
+    settings = Settings(
+        dim=None if table else dim,
+        min_count=min(MIN_COUNT, int(corpus.counts.max())),
+        ngrams=1,  # the model has pairs of its own
+        seed=int(numpy.random.randint(2**31)),
+        threads=1,
+        gpu_id=-1,
+    )
+    check_method(method, settings, table)
+    return learn_vectors(corpus, method, settings, table)[0]
