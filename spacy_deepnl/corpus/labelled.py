@@ -169,7 +169,9 @@ def own_cats(cats: Mapping[str, float], prefix: str) -> dict[str, float]:
 
 def top_label(cats: Mapping[str, float], prefix: str) -> str | None:
     """A sentiment if one holds, so that a Doc may have topics too."""
-    true = {k: v for k, v in (own_cats(cats, prefix) or own_cats(cats, "")).items() if v}
+    true = {
+        k: v for k, v in (own_cats(cats, prefix) or own_cats(cats, "")).items() if v
+    }
     candidates = [name for name in true if sentiment_name(name)] or list(true)
     return max(candidates, key=true.__getitem__, default=None)
 

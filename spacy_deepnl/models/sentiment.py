@@ -1,41 +1,29 @@
 """The sentiment model: each word gives evidence for each class, and a text sums it.
 
-1. A word's outputs are a projection of its vector and lexicons, plus the learned rows of
-   the word, of its pieces, and of the pair that it makes with the word before it.
+1. A word's outputs are a projection of its vector and lexicons, plus the learned rows
+   of the word, of its pieces, and of the pair that it makes with the word before it.
 2. Some outputs are evidence. The others let it shift the evidence of its neighbours.
 3. A text's scores are a bias, plus its words' evidence over the root of their number.
 
 All of step 1 but the pair depends on the word alone, so prediction can cache it.
 """
 
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 import numpy
-from numpy.typing import NDArray
 from spacy.util import registry
 from thinc.api import Model, NumpyOps
 
 from spacy_deepnl.kernels import KeyIndex, Words, pair_keys, spell_pieces
 from spacy_deepnl.layers.negation import GATES, Floats, apply_shifts
 from spacy_deepnl.layers.table import Keys, Rows
-from spacy_deepnl.models.sentiment_inputs import (
-    FeatureTable,
-    WordInputs,
-    count_by_class,
-)
+from spacy_deepnl.models.sentiment_counts import Batch, Strengths, count_features
+from spacy_deepnl.models.sentiment_inputs import FeatureTable, WordInputs
 
 SentimentModel = Model[Words, Floats]
 
-WORD, PIECE, PAIR = range(3)
-GATE_COUNT = 20  # the texts that a feature needs for half the strength on its gates
-INPUT_RATE = 0.4  # how fast the projection learns, against the features
-
-
-class Strengths(NamedTuple):
-    pieces: float
-    pairs: float
-    negation: float
+INPUT_RATE = 0.25  # how fast the projection learns, against the features
 
 
 @registry.architectures("spacy_deepnl.Sentiment.v1")
@@ -67,48 +55,15 @@ def features_of(model: SentimentModel) -> FeatureTable:
 
 
 def start_model(
-    model: SentimentModel, batches: Iterable[tuple[Words, Floats]], classes: int
+    model: SentimentModel, inputs: WordInputs, batches: list[Batch]
 ) -> None:
-    """Give the model fresh weights, once its inputs are set.
-
-    batches: The training texts, each with its row of (texts, classes) probabilities.
-    """
-    table = FeatureTable(classes)
+    """Give the model fresh weights. batches: All of the training texts."""
+    table = count_features(batches, Strengths(*model.attrs["strengths"]))
     table.version = features_of(model).version + 1
-    counts, kinds = numpy.zeros((1, classes), "float32"), numpy.zeros(1, "int8")
-    for words, gold in batches:
-        keys, pieces, starts = spell_pieces(words.texts())
-        texts = numpy.arange(len(gold)).repeat(numpy.diff(words.doc_bounds))
-        for kind, found, owners in (
-            (WORD, keys, texts),
-            (PIECE, pieces, texts.repeat(numpy.diff(starts))),
-            (PAIR, pair_keys(keys, words.bounds), texts),
-        ):
-            rows, sums = count_by_class(table.add_keys(found), owners, gold)
-            if len(counts) < len(table.weights):
-                more = len(table.weights) - len(counts)
-                counts = numpy.pad(counts, [(0, more), (0, 0)])
-                kinds = numpy.pad(kinds, (0, more))
-            counts[rows] += sums
-            kinds[rows] = kind
-    size = len(table.index)
-    table.counts[:size] = counts[:size].sum(axis=1).round()
-    strengths = Strengths(*model.attrs["strengths"])
-    table.strengths = _strengths(counts[:size], kinds[:size], strengths)
     model.shims[:] = [table]
-    model.set_param("W", model.ops.alloc2f(model.attrs["inputs"].width, table.width))
-    model.set_param("b", model.ops.alloc1f(classes))
-
-
-def _strengths(counts: Floats, kinds: NDArray[numpy.int8], given: Strengths) -> Floats:
-    logs = numpy.log((counts + 1) / (counts + 1).sum(axis=0))
-    lopsided = logs.max(axis=1) - logs.min(axis=1)
-    texts = counts.sum(axis=1)
-    evidence = lopsided * numpy.array([1, given.pieces, given.pairs])[kinds]
-    gates = given.negation * numpy.array([1, 0, given.pairs > 0])[kinds]
-    strengths = numpy.stack([evidence, gates * texts / (texts + GATE_COUNT)], axis=1)
-    strengths[0] = 0
-    return strengths.astype("float16").astype("float32")  # as they are saved
+    model.attrs["inputs"] = inputs
+    model.set_param("W", model.ops.alloc2f(inputs.width, table.width - GATES))
+    model.set_param("b", model.ops.alloc1f(table.width - GATES))
 
 
 def forward(
@@ -134,7 +89,7 @@ def forward(
 
 
 def first_places(rows: Rows, known: int = 0) -> Rows:
-    """Where each row from `known` on first occurs, if they are numbered in that order."""
+    """Where each row from `known` on first occurs, if numbered in that order."""
     highest = numpy.maximum.accumulate(rows.clip(min=known - 1))
     return numpy.flatnonzero(numpy.diff(highest, prepend=known - 1)).astype("int32")
 
@@ -145,17 +100,17 @@ def describe(
     """Each word's key, and those of its outputs that do not depend on its context."""
     keys, pieces, starts = spell_pieces(texts)
     lengths = numpy.diff(starts)
-    values, backprop_values = _lookup(model, numpy.concatenate([keys, pieces]), is_train)
+    values, backprop_values = _lookup(
+        model, numpy.concatenate([keys, pieces]), is_train
+    )
     X = model.attrs["inputs"].lookup(keys)
     if rate := model.attrs["dropout_rate"] * is_train:
         X *= _mask(X.shape, rate)
-    rates = numpy.full(values.shape[1], INPUT_RATE, "float32")
-    rates[-GATES:] *= Strengths(*model.attrs["strengths"]).negation
-    outputs = X @ model.get_param("W") * rates
-    outputs += values[: len(keys)] + _sum_runs(values[len(keys) :], lengths)
+    outputs = values[: len(keys)] + _sum_runs(values[len(keys) :], lengths)
+    outputs[:, :-GATES] += INPUT_RATE * (X @ model.get_param("W"))
 
     def backprop(d_outputs: Floats) -> None:
-        model.inc_grad("W", X.T @ d_outputs * rates)
+        model.inc_grad("W", INPUT_RATE * (X.T @ d_outputs[:, :-GATES]))
         backprop_values(numpy.concatenate([d_outputs, d_outputs.repeat(lengths, 0)]))
 
     return keys, outputs, backprop

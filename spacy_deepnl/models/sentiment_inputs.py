@@ -26,7 +26,7 @@ class WordInputs:
     def __init__(self) -> None:
         self._index = KeyIndex()
         self.vectors = numpy.zeros((1, 1), "float16")
-        self._scale = 1.0
+        self._mean, self._scale = numpy.zeros(1, "float32"), 1.0
         self._lexicons: list[KeyIndex] = []
 
     @property
@@ -34,7 +34,7 @@ class WordInputs:
         return self.vectors.shape[1] + len(self._lexicons)
 
     def set_vectors(self, rows: Mapping[str, int], table: Floats, used: Keys) -> None:
-        """used: The keys of a sample of running text, on which the scale is set."""
+        """used: The keys of a sample of running text, to centre and scale by."""
         words = sorted((w for w in rows if " " not in w), key=lambda w: w != w.lower())
         self._index = KeyIndex()
         _, firsts = numpy.unique(
@@ -45,7 +45,8 @@ class WordInputs:
         self.vectors[1:] = chosen.clip(-6e4, 6e4)  # all that float16 can hold
         found = self.find(used)
         sample = self.vectors[found[found > 0]].astype("float32")
-        square = float(numpy.square(sample).sum()) / max(len(sample), 1)
+        self._mean = sample.sum(axis=0) / numpy.float32(max(len(sample), 1))
+        square = float(numpy.square(sample - self._mean).sum()) / max(len(sample), 1)
         self._scale = VECTOR_LENGTH / square**0.5 if square else 1.0
 
     def set_lexicons(self, lexicons: Iterable[Sequence[str]]) -> None:
@@ -62,8 +63,9 @@ class WordInputs:
         """(words, width)"""
         dim = self.vectors.shape[1]
         X = numpy.empty((len(keys), self.width), "float32")
-        X[:, :dim] = self.vectors[self.find(keys)]
-        X[:, :dim] *= self._scale
+        rows = self.find(keys)
+        X[:, :dim] = self.vectors.take(rows, 0) - self._mean
+        X[:, :dim] *= (rows > 0)[:, None] * numpy.float32(self._scale)
         for column, lexicon in enumerate(self._lexicons, dim):
             X[:, column] = LEXICON_LENGTH * (lexicon.find(keys) > 0)
         return X
@@ -72,13 +74,13 @@ class WordInputs:
 @serialize_attr.register(WordInputs)
 def _save(_: WordInputs, inputs: WordInputs, name: str, model: Model[Any, Any]) -> Any:
     indices = [index.keys for index in (inputs._index, *inputs._lexicons)]
-    return srsly.msgpack_dumps([inputs.vectors, inputs._scale, *indices])
+    return srsly.msgpack_dumps([inputs.vectors, inputs._mean, inputs._scale, *indices])
 
 
 @deserialize_attr.register(WordInputs)
 def _load(_: WordInputs, data: bytes, name: str, model: Model[Any, Any]) -> WordInputs:
     inputs = WordInputs()
-    inputs.vectors, inputs._scale, *indices = srsly.msgpack_loads(data)
+    inputs.vectors, inputs._mean, inputs._scale, *indices = srsly.msgpack_loads(data)
     inputs._index, *inputs._lexicons = map(KeyIndex, indices)
     if len(inputs._index) != len(inputs.vectors):
         raise ValueError("its words do not match its vectors")
@@ -140,11 +142,3 @@ class FeatureTable(EmbeddingTable):
         if self.strengths.shape != (len(self.index), 2):
             raise ValueError("its features do not match their strengths")
         return self
-
-
-def count_by_class(rows: Rows, texts: NDArray[Any], gold: Floats) -> tuple[Rows, Floats]:
-    """The distinct `rows`, and for each the summed `gold` of the texts that have it."""
-    pairs = numpy.unique(rows.astype("int64") * len(gold) + texts)
-    rows, texts = divmod(pairs, len(gold))
-    starts = numpy.flatnonzero(numpy.diff(rows, prepend=-1))
-    return rows[starts], numpy.add.reduceat(gold[texts], starts)

@@ -239,7 +239,10 @@ def _find(token: Token) -> _Stretch | None:
 def _find_in(token: Token, offset: int) -> _Stretch | None:
     if (block := _block_at(token.doc, offset)) is None:
         return None
-    starts, orths = memoryview(block.starts).cast("i"), memoryview(block.orths).cast("Q")
+    starts, orths = (
+        memoryview(block.starts).cast("i"),
+        memoryview(block.orths).cast("Q"),
+    )
     first = token.idx - offset
     start, stop = bisect_left(starts, first), bisect_left(starts, first + len(token))
     if start == stop or starts[start] != first:

@@ -1,4 +1,4 @@
-"""`deepnl_sentiment`: class scores for a Doc, and a polarity for each token and span."""
+"""`deepnl_sentiment`: class scores for a Doc, and polarities for tokens and spans."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -24,6 +24,7 @@ from spacy_deepnl.models.sentiment import (
     pool,
     start_model,
 )
+from spacy_deepnl.models.sentiment_counts import Batch
 from spacy_deepnl.models.sentiment_inputs import WordInputs
 from spacy_deepnl.pipeline.annotations import register_extensions
 from spacy_deepnl.pipeline.component import Component
@@ -84,7 +85,9 @@ class SentimentAnalyzer(Component):
                 "to train a new component"
             )
         order = {name: i for i, name in enumerate(SENTIMENTS)}
-        self.cfg["labels"] = sorted([*self.labels, label], key=lambda k: order.get(k, 3))
+        self.cfg["labels"] = sorted(
+            [*self.labels, label], key=lambda k: order.get(k, 3)
+        )
         return 1
 
     def initialize(
@@ -127,14 +130,14 @@ class SentimentAnalyzer(Component):
         table = component_vectors(
             docs, classes, nlp or Language(self.vocab), vectors, method, dim
         )
-        inputs = self.model.attrs["inputs"] = WordInputs()
+        inputs = WordInputs()
         sample = Words(docs[:: len(docs) // COUNTED_AT_ONCE + 1]).texts()
         inputs.set_vectors(table.rows, table.data, spell_pieces(sample)[0])
         inputs.set_lexicons(_single_words(lexicons or {}))
         cuts = range(0, len(docs), COUNTED_AT_ONCE)
         parts = (slice(start, start + COUNTED_AT_ONCE) for start in cuts)
-        batches = ((Words(docs[part]), gold[part]) for part in parts)
-        start_model(self.model, batches, len(self.labels))
+        batches = [Batch(Words(docs[part]), gold[part]) for part in parts]
+        start_model(self.model, inputs, batches)
         self.cfg.update(factor=1.0, offsets=[0.0] * len(self.labels))
 
     def update(
@@ -227,8 +230,8 @@ class SentimentAnalyzer(Component):
     def after_loading(self) -> None:
         self._needs_calibration = False
         if self.model.has_param("b"):
-            width = features_of(self.model).width
-            shape = self.model.attrs["inputs"].width, len(self.labels) + GATES
+            width = features_of(self.model).width - GATES
+            shape = self.model.attrs["inputs"].width, len(self.labels)
             if self.model.get_param("W").shape != shape or width != shape[1]:
                 raise ValueError("its labels do not match its weights")
 
@@ -243,7 +246,7 @@ class SentimentAnalyzer(Component):
 
     def _survey(self, examples: Iterable[Example]) -> list[str]:
         """The classes in the examples' `cats`. Beside sentiments, other keys are taken
-        for another component's, unless a text has one of them in place of a sentiment."""
+        for another component's, unless a text has one in place of a sentiment."""
         names: set[str] = set()
         has_others = False
         for example in examples:

@@ -37,7 +37,9 @@ class EvidenceReader:
         throughout a Doc that has no word that the model knows."""
         with self._lock:
             rows = self._rows(words)
-            keys, outputs, vector_rows, is_known = (a.take(rows, 0) for a in self._arrays)
+            keys, outputs, vector_rows, is_known = (
+                a.take(rows, 0) for a in self._arrays
+            )
         evidence, _ = weigh(self._model, keys, outputs, words.bounds, False)
         bounds = words.doc_bounds
         known = numpy.concatenate([[0], is_known.cumsum()])[bounds]

@@ -74,7 +74,9 @@ def score_sentiment(
     return dict(zip(SCORE_NAMES, values, strict=True), sentiment_per_type=by_type)
 
 
-def fit_calibration(scores: Table, bias: Table, gold: Table) -> tuple[float, list[float]]:
+def fit_calibration(
+    scores: Table, bias: Table, gold: Table
+) -> tuple[float, list[float]]:
     """The factor a and the offsets b under which softmax(a * scores + bias + b) is
     likeliest: Platt's scaling, for any number of classes."""
     from scipy.optimize import minimize

@@ -1,6 +1,7 @@
 """Training the sentiment component's own vectors on its training texts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy
 from spacy.language import Language
@@ -15,6 +16,7 @@ from spacy_deepnl.vectors.methods import check_method, learn_vectors
 from spacy_deepnl.vectors.settings import Settings
 
 MIN_COUNT = 3
+GENTLE_RATE = 0.01
 
 
 def component_vectors(
@@ -30,7 +32,9 @@ def component_vectors(
     texts = [[word.text for word in doc if not word.is_space] for doc in docs]
     if method is None or max(map(len, texts)) < 2:
         return table or KeyedTable([], numpy.zeros((0, dim), "float32"))
-    passages = (Passage(text, IN_MEMORY, True, c) for text, c in zip(texts, labels))
+    passages = (
+        Passage(text, IN_MEMORY, True, c) for text, c in zip(texts, labels, strict=True)
+    )
     corpus = TokenCorpus(passages, nlp, pretokenized=True)
     settings = Settings(
         dim=None if table else dim,
@@ -41,4 +45,9 @@ def component_vectors(
         gpu_id=-1,
     )
     check_method(method, settings, table)
+    if method == "sentiment":
+        # Vectors that fitted the labels closely would mislead the model that is then
+        # trained on the same texts. So they start from skip-gram, and move little.
+        table = table or learn_vectors(corpus, "skipgram", settings)[0]
+        settings = replace(settings, learn_rate=GENTLE_RATE)
     return learn_vectors(corpus, method, settings, table)[0]

@@ -42,7 +42,9 @@ def train_sentiment(training: Training) -> Trained:
         learn_rate=settings.learn_rate
         or (CONTINUING_RATE if len(training.start) else None),
     )
-    joined = with_ngrams(replace(training, settings=settings), settings.ngrams or NGRAMS)
+    joined = with_ngrams(
+        replace(training, settings=settings), settings.ngrams or NGRAMS
+    )
     trained = train_ranked(joined, signs, [alpha, *[(1 - alpha) / outputs] * outputs])
     return trained._replace(added_words=joined.terms.words[len(training.terms) :])
 
@@ -90,7 +92,9 @@ def with_ngrams(training: Training, longest: int) -> Training:
     return replace(training, corpus=corpus, terms=terms)
 
 
-def stretch_polarity(start: KeyedTable, corpus: TokenCorpus, terms: Terms) -> KeyedTable:
+def stretch_polarity(
+    start: KeyedTable, corpus: TokenCorpus, terms: Terms
+) -> KeyedTable:
     """Stretch all starting vectors along the direction that best predicts a word's d.
 
     Training moves only the words of the corpus, and rare ones hardly at all. This

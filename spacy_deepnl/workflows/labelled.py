@@ -26,6 +26,7 @@ from spacy_deepnl.workflows.progress import progress
 logger = logging.getLogger(__name__)
 
 FACTORY = "deepnl_sentiment"
+MOST_HELD_OUT = 3000  # more would make scoring take longer than training
 
 
 def parse_class_map(labels: LabelMap | Sequence[Any]) -> ClassMap:
@@ -79,7 +80,10 @@ def _tokenised(text: Labelled, nlp: Language) -> Doc:
 
 @registry.readers("spacy_deepnl.LabelledCorpora.v1")
 def create_labelled_corpora(
-    train: dict[str, Any], dev: dict[str, Any], labels: str | list[Any] | None, seed: int
+    train: dict[str, Any],
+    dev: dict[str, Any],
+    labels: str | list[Any] | None,
+    seed: int,
 ) -> dict[str, Callable[[Language], Iterable[Example]]]:
     """All of `[corpora]`, since the parts must agree on what their labels mean.
 
@@ -152,10 +156,11 @@ def _hold_out(docs: list[Doc], seed: int) -> tuple[list[Doc], list[Doc]]:
         by_class[tuple(group[0].cats.values())].append(group)
     train: list[Doc] = []
     dev: list[Doc] = []
+    share = min(HELD_OUT_SHARE, MOST_HELD_OUT / len(docs))
     for groups in by_class.values():
         random.Random(seed).shuffle(groups)
         for i, group in enumerate(groups):
-            (dev if i < round(HELD_OUT_SHARE * len(groups)) else train).extend(group)
+            (dev if i < round(share * len(groups)) else train).extend(group)
     if len(copies) < MIN_SENTENCES_TO_HOLD_OUT or not dev:
         logger.warning(
             "Too little data to hold any out: the scores are on the training data, "

@@ -116,7 +116,11 @@ def _purposes(
         return False, True
     with suppress(InputError):
         first = next(LabelledReader(**options, prefix=prefix, quiet=True).read([item]))
-        if isinstance(item, Mapping) or sentiment_name(first.label) or first.label in known:
+        if (
+            isinstance(item, Mapping)
+            or sentiment_name(first.label)
+            or first.label in known
+        ):
             return True, first.doc is not None and _has_token_labels(first.doc)
     return False, True
 
@@ -139,7 +143,7 @@ def score_sentiment_data(
         if name is not None and name not in pipe.labels:
             raise InputError(
                 f"found the class {name!r}, expected {', '.join(pipe.labels)}, which "
-                f"are the pipeline's; map it with --labels, or drop it, as in {label}=_",
+                f"are the pipeline's; map it with --labels, or drop it with {label}=_",
                 *reader.census.first_place([label]),
             )
     names = list(pipe.labels)
@@ -167,9 +171,7 @@ def sentiment_table(examples: Sequence[Example]) -> list[Row]:
     return _rows(references, docs, list(references[0].cats), "")
 
 
-def _rows(
-    references: list[Doc], docs: Any, names: list[str], prefix: str
-) -> list[Row]:
+def _rows(references: list[Doc], docs: Any, names: list[str], prefix: str) -> list[Row]:
     """The total, whose label is None, and then each class from the most frequent."""
     gold, guessed = (class_table(part, names, prefix) for part in (references, docs))
     counts = dict(zip(names, count_classes(gold, guessed), strict=True))
