@@ -28,7 +28,7 @@ def test_loading_options_are_passed_on():
         disable=["tagger"],
         config={"components.ner.threads": 2},
     )
-    assert (nlp.pipe_names, nlp.disabled) == (["ner"], ["tagger"])
+    assert (nlp.pipe_names, nlp.disabled) == (["ner", "sentiment"], ["tagger"])
     assert nlp.get_pipe("ner").threads == 2
 
 
@@ -38,7 +38,7 @@ def test_spacy_info_finds_its_credits(starter):
         "CC BY-SA 4.0",
         starter.meta["sources"],
     )
-    assert len(info["sources"]) == 3
+    assert len(info["sources"]) == 6
 
 
 def test_a_new_label_changes_no_prediction():

@@ -11,7 +11,7 @@ import click
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-TASK = click.Choice(["pos", "tag", "ner"])
+TASK = click.Choice(["pos", "tag", "ner", "sentiment"])
 
 _OVERRIDE = re.compile(r"--(\w+\.[^=]+)(?:=(.*))?", re.DOTALL)
 
@@ -44,7 +44,9 @@ gpu_id = click.option(
     help="Use this NVIDIA GPU, from 0. [default: the CPU]",
 )
 labels = click.option(
-    "--labels", metavar="MAP", help="Rename or drop gold labels: PER=PERSON,MISC=O."
+    "--labels",
+    metavar="MAP",
+    help="Rename or drop gold labels: PER=PERSON,MISC=O, or 1=negative,5=positive.",
 )
 lang = click.option(
     "--lang", metavar="CODE", help="The language. [default: that of --base, or en]"

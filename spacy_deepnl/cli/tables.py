@@ -16,7 +16,8 @@ Rows = Sequence[Row]
 
 _WORDS_SHOWN = 8
 _TITLES = {"pos": "Universal POS", "tag": "Tags", "ner": "Entities"}
-_METRICS = {"accuracy": "accuracy", "f1": "F1"}
+_TITLES["sentiment"] = "Sentiment"
+_METRICS = {"accuracy": "accuracy", "f1": "F1", "macro_f1": "macro-F1"}
 
 
 def print_table(
@@ -47,6 +48,8 @@ def print_scores(scores: Iterable[Row]) -> None:
         ]
         print_table([_TITLES[task], "Precision", "Recall", "F1", "Gold"], rows, "lrrrr")
         summary = f"{_TITLES[task]} {_METRICS[total['metric']]}: {total['score']:.2%}"
+        if "accuracy" in total:
+            summary += f", accuracy: {total['accuracy']:.2%}"
         click.secho(f"\n{summary}\n", bold=True)
 
 

@@ -23,7 +23,7 @@ def _number(name: str, kind: type, help: str) -> Any:
 )
 @click.option(
     "--method",
-    type=click.Choice(["skipgram", "cbow", "ranking", "hpca"]),
+    type=click.Choice(["skipgram", "cbow", "ranking", "hpca", "sentiment"]),
     help="[default: skipgram]",
 )
 @click.option("--vectors", metavar="START", help="Continue from a file or a pipeline.")
@@ -34,6 +34,8 @@ def _number(name: str, kind: type, help: str) -> Any:
 @_number("--min-count", int, "Rarer words get no vector. [default: 5]")
 @_number("--epochs", int, "[default: 5, or up to 30 for a small corpus]")
 @_number("--learn-rate", float, "[default: the method's own]")
+@_number("--alpha", float, "For sentiment: the syntactic loss's share. [default: 0.5]")
+@_number("--ngrams", int, "For sentiment: the most words in a term. [default: 3]")
 @click.option("--keep-case", is_flag=True, help="Give Apple and apple a vector each.")
 @click.option("--pretokenized", is_flag=True, help="Split text only at white space.")
 @options.lang
@@ -42,6 +44,10 @@ def _number(name: str, kind: type, help: str) -> Any:
 )
 @options.encoding
 @options.text_column
+@click.option(
+    "--label-column", metavar="COLUMN", help="For sentiment. [default: label]"
+)
+@options.labels
 @options.seed
 @_number("--threads", int, "One thread gives repeatable vectors. [default: all cores]")
 @options.gpu_id

@@ -33,9 +33,10 @@ class EmbeddingTable(Shim):
     weights: Any
     _scales: NDArray[numpy.float32] | None  # of each row, once shrunk
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, spread: float = INITIAL_SPREAD) -> None:
         super().__init__(None)
         self.width = width
+        self.spread = spread
         self.ops: Any = get_current_ops()
         # Changes whenever the model's weights do, so that caches can follow.
         self.version = 0
@@ -57,7 +58,7 @@ class EmbeddingTable(Shim):
         size = len(self.index)
         if size > len(self.counts):
             self._reserve(2 * size)
-        new = numpy.random.normal(0, INITIAL_SPREAD, (size - known, self.width))
+        new = numpy.random.normal(0, self.spread, (size - known, self.width))
         self.weights[known:size] = self.ops.asarray2f(new)
         if "average" in self._state:
             self._state["average"][known:size] = self.weights[known:size]
@@ -125,7 +126,7 @@ class EmbeddingTable(Shim):
         self._scales = scales
 
     def copy(self) -> "EmbeddingTable":
-        return EmbeddingTable(self.width).from_bytes(self.to_bytes())
+        return EmbeddingTable(self.width, self.spread).from_bytes(self.to_bytes())
 
     def to_device(self, device_type: str, device_id: int) -> None:
         source, self.ops = self.ops, get_ops("cupy" if device_type == "gpu" else "cpu")

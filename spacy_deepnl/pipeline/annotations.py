@@ -8,8 +8,11 @@ from typing import Any
 
 from spacy.tokens import Doc, Span
 
+from spacy_deepnl.pipeline.polarity import register_sentiment_extensions
+
 
 def register_extensions() -> None:
+    register_sentiment_extensions()
     if not Span.has_extension("confidence"):
         Span.set_extension("confidence", getter=get_confidence, setter=_set_confidence)
 

@@ -92,3 +92,37 @@ def make_ner(
         cache_megabytes=cache_megabytes,
         scorer=scorer,
     )
+
+
+@Language.factory(
+    "deepnl_sentiment",
+    assigns=[
+        "doc.cats",
+        "token._.polarity",
+        "span._.polarity",
+        "token._.sentiment_vector",
+        "span._.sentiment_vector",
+        "doc._.sentiment_vector",
+    ],
+    default_config={
+        "model": {"@architectures": "spacy_deepnl.Sentiment.v1"},
+        "prefix": "",
+        "scorer": {"@scorers": "spacy_deepnl.sentiment_scorer.v1"},
+    },
+    default_score_weights={
+        "sentiment_f": 0.5,
+        "sentiment_likelihood": 0.5,
+        "sentiment_acc": 0.0,
+        "sentiment_per_type": None,
+    },
+)
+def make_sentiment(
+    nlp: Language,
+    name: str,
+    model: Model,  # type: ignore[type-arg]
+    prefix: str,
+    scorer: Callable[..., Any] | None,
+) -> TrainablePipe:
+    from spacy_deepnl.pipeline.sentiment import SentimentAnalyzer
+
+    return SentimentAnalyzer(nlp.vocab, model, name, prefix=prefix, scorer=scorer)

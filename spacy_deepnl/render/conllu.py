@@ -8,7 +8,8 @@ from spacy.tokens import Doc
 
 from spacy_deepnl.corpus.records import Record
 from spacy_deepnl.render.records import entities, token_columns
-from spacy_deepnl.render.values import other_fields
+from spacy_deepnl.render.sentiment import text_scores
+from spacy_deepnl.render.values import other_fields, to_json
 
 _FIELDS = ("text", "lemma", "pos", "tag", "morph")
 
@@ -20,12 +21,15 @@ def render_conllu(doc: Doc, record: Record, number: int) -> str:
     blank = [""] * len(doc)
     cells = list(zip(*(columns.get(key, blank) for key in _FIELDS), strict=True))
     misc = _misc(doc, record.text, starts, ends)
+    for i, polarity in enumerate(columns.get("polarity", ())):
+        misc[i] = misc[i] if polarity is None else f"Sentiment={polarity}|{misc[i]}"
     lines = []
     for count, tokens in enumerate(_sentences(doc, words), 1):
         if count == 1:
             lines.append(f"# newdoc id = {number}")
             for key, value in other_fields(record).items():
                 lines.append(_one_line(f"# meta::{key} = {value}"))
+            lines += [f"# {k} = {to_json(v)}" for k, v in text_scores(doc).items()]
         text = record.text[starts[tokens[0]] : ends[tokens[-1]]]
         lines += [f"# sent_id = {number}-{count}", f"# text = {_one_line(text)}"]
         ids = {token: position for position, token in enumerate(tokens, 1)}

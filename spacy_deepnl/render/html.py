@@ -9,6 +9,7 @@ from spacy.tokens import Doc
 
 from spacy_deepnl.corpus.records import Record
 from spacy_deepnl.render.records import entities, token_columns
+from spacy_deepnl.render.sentiment import score_summary
 from spacy_deepnl.render.values import other_fields
 
 # displaCy's own page declares no encoding, and cannot be written a Doc at a time.
@@ -36,6 +37,7 @@ class Page:
         marks = [{**mark, "label": escape(mark["label"])} for mark in marks]
         body = self._renderer.render_ents(record.text, marks, title=None)
         fields = ", ".join(f"{k}: {v}" for k, v in other_fields(record).items())
+        fields = "; ".join(filter(None, [fields, score_summary(doc)]))
         caption = f"<figcaption><small>{escape(fields)}</small></figcaption>"
         return f"<figure>{caption if fields else ''}{body}</figure>\n"
 

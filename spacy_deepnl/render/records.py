@@ -7,6 +7,7 @@ from spacy.tokens import Doc
 
 from spacy_deepnl.corpus.records import Record
 from spacy_deepnl.pipeline.annotations import get_confidence
+from spacy_deepnl.render.sentiment import polarity_column, text_scores
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +37,8 @@ def token_columns(doc: Doc, *, always: bool = False) -> dict[str, list[Any]]:
     array: Any = doc.to_array(_ATTRS).T
     *labels, words, starts, lengths, heads = array
     is_set = array[: len(labels)].any(axis=1).tolist()
-    if not (always or any(is_set)):
+    polarities = polarity_column(doc)
+    if not (always or any(is_set) or polarities):
         return {}
     decode = doc.vocab.strings.__getitem__
     columns: dict[str, list[Any]] = {
@@ -47,6 +49,8 @@ def token_columns(doc: Doc, *, always: bool = False) -> dict[str, list[Any]]:
     for name, keys, wanted in zip(_LABELS, labels, is_set, strict=True):
         if wanted:
             columns[name] = list(map(decode, keys.tolist()))
+    if polarities:
+        columns["polarity"] = polarities
     if "dep" in columns:
         offsets = heads.astype("int64").tolist()
         columns["head"] = [i + offset for i, offset in enumerate(offsets)]
@@ -60,7 +64,7 @@ class RecordMaker:
         self._reported: set[str] = set()
 
     def __call__(self, doc: Doc, record: Record) -> dict[str, Any]:
-        annotations = {"ents": entities(doc, record.text)}
+        annotations = {"ents": entities(doc, record.text)} | text_scores(doc)
         for name, column in token_columns(doc).items():
             annotations[f"token_{name}"] = column
         fields = record.fields

@@ -1,6 +1,6 @@
 """A table of word vectors by name, and its place in a spaCy Vocab."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,6 +42,17 @@ class KeyedTable:
     def rows(self) -> dict[str, int]:
         """Each row's own word comes first."""
         return {word: row for row, word in enumerate(self.words)} | self.others
+
+    def updated(self, words: Sequence[str], data: Floats) -> "KeyedTable":
+        """With these vectors, in their words' own rows or else in new ones."""
+        if not words:
+            return self
+        rows = {word: row for row, word in enumerate(self.words)}
+        new = [word for word in words if word not in rows]
+        rows |= {word: row for row, word in enumerate(new, len(self.words))}
+        table = np.pad(self.data, [(0, len(new)), (0, 0)])
+        table[[rows[word] for word in words]] = data
+        return KeyedTable(self.words + new, table, self.others)
 
     def without_casings(self) -> "KeyedTable":
         """Drop the other words that are only a row's own with capitals."""

@@ -10,6 +10,7 @@ from spacy_deepnl.devices import check_gpu, on_device
 from spacy_deepnl.files import InputError
 from spacy_deepnl.vectors.epochs import Report
 from spacy_deepnl.vectors.keyed import KeyedTable
+from spacy_deepnl.vectors.sentiment import stretch_polarity
 from spacy_deepnl.vectors.settings import Settings
 from spacy_deepnl.vectors.terms import choose_terms
 from spacy_deepnl.vectors.training import Trained, Training
@@ -23,6 +24,7 @@ METHODS = {
     "cbow": "word2vec:train_cbow",
     "ranking": "ranking:train_ranked",
     "hpca": "hpca:train_hpca",
+    "sentiment": "sentiment:train_sentiment",
 }
 
 
@@ -68,6 +70,8 @@ def learn_vectors(
             1,
         )
     terms = choose_terms(corpus, settings.min_count, settings.keep_case, start.rows)
+    if method == "sentiment":
+        start = stretch_polarity(start, corpus, terms)
     train: Callable[[Training], Trained] = resolve_name(
         f"{__package__}.{METHODS[method]}"
     )
@@ -79,7 +83,9 @@ def learn_vectors(
     if not max(trained.table.max(), -trained.table.min()) < DIVERGED * usual:
         raise InputError("the training diverged; lower --learn-rate or --window")
     known = len(terms.start_rows)
-    data = np.concatenate([start.data, trained.table[known:]])
+    data = np.concatenate([start.data, trained.table[known : len(terms)]])
     data[terms.start_rows] = trained.table[:known]
     words = start.words + terms.words[known:]
-    return KeyedTable(words, data, start.others), trained.losses
+    table = KeyedTable(words, data, start.others)
+    added = trained.added_words, trained.table[len(terms) :]
+    return table.updated(*added), trained.losses

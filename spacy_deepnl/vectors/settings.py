@@ -17,6 +17,8 @@ _RANGES = {
     "min_count": (Integral, 1, math.inf),
     "epochs": (Integral, 1, 100_000),
     "learn_rate": (Real, 1e-9, 1),
+    "alpha": (Real, 0, 1),
+    "ngrams": (Integral, 1, 5),
     "seed": (Integral, 0, 2**32 - 1),
     "threads": (Integral, 1, 1024),
     "gpu_id": (Integral, -1, 1024),
@@ -34,6 +36,8 @@ class Settings:
     min_count: int = 5
     epochs: int | None = None
     learn_rate: float | None = None
+    alpha: float | None = None
+    ngrams: int | None = None
     keep_case: bool = False
     seed: int = 0
     threads: int | None = None

@@ -1,5 +1,6 @@
 """What every method of training vectors is given, and what it returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ BLOCK_ROWS = 4096
 class Trained(NamedTuple):
     table: Floats  # (terms, dim)
     losses: list[float]  # by epoch
+    added_words: Sequence[str] = ()  # of any rows after those of the terms
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,11 @@ from spacy_deepnl.workflows.corpora import CORPORA
 from spacy_deepnl.workflows.labels import LabelMap, parse_label_map
 from spacy_deepnl.workflows.pipelines import starting_pipeline
 from spacy_deepnl.workflows.placement import Placement, place_new, place_resumed
+from spacy_deepnl.workflows.sentiment import (
+    SENTIMENT,
+    add_resources,
+    set_labelled_corpora,
+)
 from spacy_deepnl.workflows.settings import apply_overrides, explaining_config_errors
 from spacy_deepnl.workflows.tasks import get_task
 
@@ -57,7 +62,7 @@ def make_config(
 ) -> Config:
     """The config that `train` uses, complete and ready for `spacy train`.
 
-    task: "pos", "tag" or "ner".
+    task: "pos", "tag", "ner" or "sentiment".
     train, dev: Gold files. Without `dev`, a slice of `train` is held out.
     lang: The language's code; by default that of `base`, or else "en".
     base: A pipeline to copy and add the component to.
@@ -88,9 +93,11 @@ def make_config(
 
     config["nlp"]["lang"] = start.lang
     config["nlp"]["tokenizer"] = start.config.interpolate()["nlp"]["tokenizer"]
-    if vectors is not None:
+    if task == SENTIMENT:
+        add_resources(config, _paths(vectors), gazetteers, encoding)
+    elif vectors is not None:
         config = _add_vectors(config, vectors, base, start)
-    if gazetteers:
+    if gazetteers and task != SENTIMENT:
         reader = {
             "@readers": "spacy_deepnl.Gazetteer.v1",
             "files": gazetteers,
@@ -100,12 +107,15 @@ def make_config(
     config = load_model_from_config(config, auto_fill=True).config
 
     component = config["components"][default_name]
-    if threads is not None:
+    if threads is not None and "threads" in component:
         component["threads"] = threads
     config["system"]["seed"] = seed
     config["paths"].update(train=_paths(train) or None, dev=_paths(dev) or None)
     columns = {"text_column": text_column, "label_column": label_column}
-    _set_corpora(config, parse_label_map(labels), encoding=encoding, **columns)
+    if task == SENTIMENT:
+        set_labelled_corpora(config, labels, encoding=encoding, **columns)
+    else:
+        _set_corpora(config, parse_label_map(labels), encoding=encoding, **columns)
     _rename_component(config, default_name, placement.name)
     if base is not None:
         _add_base(config, _path(base), start, placement, resume)

@@ -7,6 +7,7 @@ from spacy.tokens import DocBin
 from spacy_deepnl.files import InputError, StrPath, atomic_file
 from spacy_deepnl.workflows.gold import read_reporting
 from spacy_deepnl.workflows.pipelines import Pipeline, starting_pipeline
+from spacy_deepnl.workflows.sentiment import SENTIMENT, read_references
 
 
 def convert(
@@ -31,7 +32,8 @@ def convert(
     # spaCy's reader passes over other names, and one may be an input given by mistake.
     if output is not None and not str(output).endswith(".spacy"):
         raise InputError("expected a name that ends in .spacy; change it", output)
-    docs = read_reporting(
+    read: Any = read_references if task == SENTIMENT else read_reporting
+    docs = read(
         source,
         starting_pipeline(base, lang),
         task=task,

@@ -33,6 +33,7 @@ from spacy_deepnl.workflows.pipelines import (
     set_threads,
 )
 from spacy_deepnl.workflows.scoring import Row, predict, score_table
+from spacy_deepnl.workflows.sentiment import score_sentiment_data, sort_test_data
 from spacy_deepnl.workflows.tasks import TASKS, Task, get_task
 
 logger = logging.getLogger(__name__)
@@ -56,7 +57,8 @@ def evaluate(
     pipeline: For similarities and analogies, vectors alone will do.
     test: Paths, a DataFrame, or an iterable of Docs, Examples or records, or of tuples
         of two words and a score or of four words.
-    task: Score only this one of "pos", "tag", "ner", "similarity" and "analogy".
+    task: Score only this one of "pos", "tag", "ner", "sentiment", "similarity" and
+        "analogy".
     raw_text: Use the pipeline's tokenizer in place of the gold tokens.
     labels: Renames the gold labels to the pipeline's, as in "PER=PERSON,MISC=O".
     threads: Changes that setting of the pipeline's `deepnl_*` components.
@@ -89,9 +91,16 @@ def evaluate(
     if items or not tests:
         assert not isinstance(pipeline, Vectors | WordVectors)
         tasks = list(TASKS.values()) if task is None else [get_task(task)]
-        renames = parse_label_map(labels)
+        tasks = [spec for spec in tasks if spec.name in TASK_ATTRS]
         nlp = set_threads(load_pipeline(pipeline), threads)
         columns = {"text_column": text_column, "label_column": label_column}
+        options: dict[str, Any] = {"encoding": encoding, **columns}
+        texts, items = sort_test_data(nlp, items, task, labels, **options)
+        if texts:
+            rows += score_sentiment_data(nlp, texts, labels, raw_text, **options)
+            if not items:
+                return rows
+        renames = parse_label_map(labels)
         gold = Gold(items, nlp, task=task, encoding=encoding, trained=True, **columns)
         rows += _score_gold(nlp, gold, tasks, renames, raw_text)
     return rows

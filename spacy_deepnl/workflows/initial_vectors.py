@@ -30,6 +30,10 @@ def create_vector_trainer(
     text_column: str | int | None = None,
     seed: int | None = None,
     threads: int | None = None,
+    label_column: str | int | None = None,
+    labels: str | None = None,
+    alpha: float | None = None,
+    ngrams: int | None = None,
 ) -> Callable[[Language], Language]:
     """For `before_init`. None is the default of `train_vectors`, or the config's seed.
 

@@ -36,12 +36,12 @@ def score_table(task: Task, examples: Sequence[Example]) -> list[Row]:
         support = Counter({label: n.tp + n.fn for label, n in counts.items()})
     labels = sorted(by_label, key=lambda label: (-support[label], label))
     return [
-        _row(task, None, metric, total, support.total()),
-        *(_row(task, label, "f1", by_label[label], support[label]) for label in labels),
+        score_row(task, None, metric, total, support.total()),
+        *(score_row(task, k, "f1", by_label[k], support[k]) for k in labels),
     ]
 
 
-def _row(
+def score_row(
     task: Task, label: str | None, metric: str, prf: Mapping[str, float], support: int
 ) -> Row:
     return {

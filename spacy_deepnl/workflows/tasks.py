@@ -67,6 +67,16 @@ TASKS = {
             overwriters=(),
             consumers=("entity_linker", "merge_entities"),
         ),
+        Task(
+            name="sentiment",
+            config_file="sentiment/config.cfg",
+            label_attr="",
+            score_prefix="sentiment_",
+            factory="deepnl_sentiment",
+            stock_factories=(),
+            overwriters=(),
+            consumers=(),
+        ),
     )
 }
 

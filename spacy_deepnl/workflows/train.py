@@ -12,10 +12,10 @@ from thinc.api import Config, fix_random_seed
 from spacy_deepnl.devices import use_gpu
 from spacy_deepnl.files import StrPath, atomic_directory, check_output_directory
 from spacy_deepnl.workflows.config import make_config
-from spacy_deepnl.workflows.corpora import create_corpora
 from spacy_deepnl.workflows.loop import fit
 from spacy_deepnl.workflows.pipelines import load_pipeline
 from spacy_deepnl.workflows.scoring import predict, score_table
+from spacy_deepnl.workflows.sentiment import SENTIMENT, sentiment_table
 from spacy_deepnl.workflows.settings import explaining_config_errors
 from spacy_deepnl.workflows.tasks import get_task
 
@@ -33,7 +33,7 @@ def train(
 ) -> Language:
     """Train a component, and return a pipeline that holds its best checkpoint.
 
-    task: "pos", "tag" or "ner".
+    task: "pos", "tag", "ner" or "sentiment".
     train, dev: Paths, a DataFrame, or an iterable of Docs, Examples or records.
         Without `dev`, a slice of `train` is held out.
     output: A folder to save the pipeline in.
@@ -64,7 +64,12 @@ def train(
     spec = get_task(task)
     own_scores = {k: v for k, v in scores.items() if k.startswith(spec.score_prefix)}
     nlp.meta.setdefault("performance", {}).update(own_scores)
-    nlp.meta["dev_scores"] = score_table(spec, predict(nlp, dev_examples))
+    predicted = predict(nlp, dev_examples)
+    nlp.meta["dev_scores"] = (
+        sentiment_table(predicted)
+        if task == SENTIMENT
+        else score_table(spec, predicted)
+    )
     if training["before_to_disk"] is not None:
         nlp = training["before_to_disk"](nlp)
     nlp.config["training"].update(before_update=None, before_to_disk=None)
@@ -94,7 +99,7 @@ def _read_examples(
 ) -> tuple[list[Example], list[Example]]:
     """Call the config's reader directly, since a config cannot hold a DataFrame."""
     settings = nlp.config.interpolate()["corpora"]
-    del settings["@readers"]
+    create_corpora = registry.readers.get(settings.pop("@readers"))
     settings["train"]["path"] = train
     if dev is not None:
         settings["dev"]["path"] = dev

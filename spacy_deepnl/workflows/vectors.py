@@ -11,6 +11,7 @@ from spacy import util
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 
+from spacy_deepnl.corpus.labelled import LabelledReader
 from spacy_deepnl.corpus.passages import PassageReader
 from spacy_deepnl.corpus.tokens import TokenCorpus
 from spacy_deepnl.files import (
@@ -22,6 +23,8 @@ from spacy_deepnl.vectors.files import is_vector_file, names_vector_files
 from spacy_deepnl.vectors.keyed import KeyedTable
 from spacy_deepnl.vectors.methods import check_method, learn_vectors
 from spacy_deepnl.vectors.settings import Settings
+from spacy_deepnl.workflows.labelled import labelled_corpus
+from spacy_deepnl.workflows.labels import LabelMap
 from spacy_deepnl.workflows.pipelines import starting_pipeline
 from spacy_deepnl.workflows.progress import progress
 from spacy_deepnl.workflows.vector_output import check_vector_output
@@ -44,7 +47,7 @@ def train_vectors(
     lang, base: The language, or a pipeline to copy, whose tokenizer is then used.
     options: method, vectors, pretokenized, encoding and text_column; and the settings
         dim, window, negative, sample, min_count, epochs, learn_rate, keep_case, seed,
-        threads and gpu_id.
+        threads and gpu_id. For sentiment, also label_column, labels, alpha and ngrams.
     """
     if isinstance(base, Language):
         raise InputError("base must be a pipeline's folder or name, to be copied")
@@ -75,17 +78,27 @@ def train_into(
     pretokenized: bool = False,
     encoding: str = "utf-8",
     text_column: str | int | None = None,
+    label_column: str | int | None = None,
+    labels: LabelMap = None,
     **numbers: Any,
 ) -> KeyedTable:
     """Train with the tokenizer of `nlp`, and put the vectors in its Vocab."""
     settings = Settings(**numbers)
     start = None if vectors is None else KeyedTable.read(vectors)
     check_method(method, settings, start)
-    with progress("Reading", "words") as bar:
-        passages = PassageReader(encoding, text_column).read(source)
-        corpus = TokenCorpus(
-            passages, nlp, pretokenized=pretokenized, report=bar.update
+    own = label_column, labels, settings.alpha, settings.ngrams
+    if method != "sentiment" and own != (None,) * len(own):
+        raise InputError(
+            "--label-column, --labels, --alpha and --ngrams need --method sentiment"
         )
+    with progress("Reading", "words") as bar:
+        reading: dict[str, Any] = {"pretokenized": pretokenized, "report": bar.update}
+        if method == "sentiment":
+            reader = LabelledReader(encoding, text_column, label_column)
+            corpus = labelled_corpus(source, nlp, reader, labels, **reading)
+        else:
+            passages = PassageReader(encoding, text_column).read(source)
+            corpus = TokenCorpus(passages, nlp, **reading)
     began = time.perf_counter()
     with progress("Training", "words") as bar:
         report = partial(_show, bar)
