@@ -1,0 +1,158 @@
+"""From a corpus to context-sensitive vectors, by either network."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from spacy.language import Language
+
+from spacy_deepnl.corpus.passages import PassageReader
+from spacy_deepnl.corpus.tokens import TokenCorpus
+from spacy_deepnl.files import InputError
+from spacy_deepnl.models.contexts import ContextEncoder
+from spacy_deepnl.models.lexicon import Lexicon, hash_words
+from spacy_deepnl.vectors.epochs import Report
+from spacy_deepnl.vectors.families import find_heads
+from spacy_deepnl.vectors.keyed import KeyedTable
+from spacy_deepnl.vectors.methods import check_method, learn_vectors
+from spacy_deepnl.vectors.paragraphs import LONGEST_PARAGRAPH, ParagraphTrainer
+from spacy_deepnl.vectors.search import unit_rows
+from spacy_deepnl.vectors.settings import Settings
+from spacy_deepnl.vectors.terms import NO_ROW, NOISE_POWER
+from spacy_deepnl.vectors.training import Floats
+
+NETWORKS = {"skipgram": 200, "paragraph": 100}  # and the dimensions of each
+SAMPLE = 1e-4
+MOST_SENSES = 4
+SENSE_MIN_COUNT = 100
+
+REACH = 20
+COMMON = 2e-3  # the frequency at which a word counts half in a context
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A request for sense vectors, checked before the corpus is read.
+
+    is_fixed: Whether the starting vectors are used without any training.
+    """
+
+    network: str
+    most_senses: int
+    sense_min_count: int
+    settings: Settings
+    start: KeyedTable | None
+    is_fixed: bool
+    reader: PassageReader
+    pretokenized: bool
+
+    def read(
+        self, source: Any, nlp: Language, report: Callable[[int], Any] = lambda n: None
+    ) -> TokenCorpus:
+        passages = self.reader.read(source)
+        return TokenCorpus(passages, nlp, pretokenized=self.pretokenized, report=report)
+
+
+def make_plan(
+    *,
+    network: str = "skipgram",
+    senses: int = MOST_SENSES,
+    sense_min_count: int = SENSE_MIN_COUNT,
+    vectors: Any = None,
+    pretokenized: bool = False,
+    encoding: str = "utf-8",
+    text_column: str | int | None = None,
+    **numbers: Any,
+) -> Plan:
+    """numbers: Those of `Settings`."""
+    if unknown := sorted(numbers.keys() - {field.name for field in fields(Settings)}):
+        raise InputError(
+            f"found the option {unknown[0]!r}, which senses do not take; check its "
+            "spelling, or leave it out"
+        )
+    if network not in NETWORKS:
+        raise InputError(
+            f"found the network {network!r}, expected {' or '.join(NETWORKS)}"
+        )
+    for option, value in (("--senses", senses), ("--sense-min-count", sense_min_count)):
+        if not (isinstance(value, int | np.integer) and value > 0):
+            raise InputError(
+                f"found {option} {value!r}, expected a whole number from 1"
+            )
+    if is_fixed := numbers.get("epochs") == 0:
+        del numbers["epochs"]
+        if vectors is None or network != "skipgram":
+            raise InputError(
+                "--epochs 0 trains nothing, so it needs --vectors and the default "
+                "network; or give 1 or more"
+            )
+    settings = Settings(**{"sample": SAMPLE, **numbers})
+    start = None if vectors is None else KeyedTable.read(vectors)
+    check_method("skipgram", settings, start)
+    if start is None:
+        settings = replace(settings, dim=settings.dim or NETWORKS[network])
+    reader = PassageReader(encoding, text_column)
+    return Plan(
+        network,
+        senses,
+        sense_min_count,
+        settings,
+        start,
+        is_fixed,
+        reader,
+        pretokenized,
+    )
+
+
+def learn_encoder(
+    corpus: TokenCorpus, plan: Plan, report: Report
+) -> tuple[ContextEncoder, list[float]]:
+    """The encoder, and each epoch's mean loss."""
+    trainer = ParagraphTrainer() if plan.network == "paragraph" else "skipgram"
+    losses: list[float] = []
+    if plan.is_fixed and plan.start is not None:
+        table = plan.start
+    else:
+        table, losses = learn_vectors(
+            corpus, trainer, plan.settings, plan.start, report
+        )
+    named = table.rows
+    keys, rows = hash_words(named), np.array(list(named.values()), "int32")
+    if isinstance(trainer, ParagraphTrainer):
+        weights = np.ones(len(table.data), "float32")
+        decay = np.ones(LONGEST_PARAGRAPH, "float32")
+        encoder = ContextEncoder(keys, rows, table.data, weights, decay, trainer.mixing)
+        return encoder, losses
+    found = Lexicon(keys, rows, NO_ROW).find_words(corpus.words)
+    is_known = found != NO_ROW
+    if not is_known.any():
+        raise InputError(
+            "the vectors have no word of the corpus; give vectors of its language",
+            corpus.place,
+        )
+    counts = np.bincount(found[is_known], corpus.counts[is_known], len(table.data))
+    # Frequent words say little (Arora et al., 2017), and nor do distant ones.
+    weights = (COMMON / (COMMON + counts / counts.sum())).astype("float32")
+    decay = np.append(0, np.arange(1, REACH + 1) ** -0.5).astype("float32")
+    pooled = _pool_families(table, counts)
+    return ContextEncoder(keys, rows, pooled, weights, decay), losses
+
+
+def _pool_families(table: KeyedTable, counts: NDArray[Any]) -> Floats:
+    """Unit vectors without what all words have in common, one for each family.
+
+    Otherwise "carry" and "carried" would differ by more than two senses do.
+    """
+    units = unit_rows(table.data)
+    shares = counts**NOISE_POWER
+    mean = (shares / shares.sum()).astype("float32") @ units
+    np.subtract(units, mean, out=units, where=units.any(axis=1, keepdims=True))
+    units = unit_rows(units)
+    heads = find_heads(table.words, units, counts)
+    units *= np.sqrt(counts + 1, dtype="float32")[:, None]
+    (forms,) = np.nonzero(heads != np.arange(len(heads)))
+    np.add.at(units, heads[forms], units[forms])
+    units[forms] = units[heads[forms]]
+    return unit_rows(units)

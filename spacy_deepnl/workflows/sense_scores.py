@@ -1,0 +1,102 @@
+"""`deepnl evaluate --task senses`: scores on labelled uses of words, and on pairs."""
+
+import os
+from collections.abc import Iterable
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from spacy import util
+from spacy.language import Language
+from spacy.tokens import Token
+
+from spacy_deepnl.corpus.uses import LabelledUse, RatedPair, read_sense_test
+from spacy_deepnl.files import InputError
+from spacy_deepnl.pipeline.senses import SenseTagger
+from spacy_deepnl.vectors.search import unit_rows
+from spacy_deepnl.workflows.scoring import Row
+
+
+def sets_only_senses(pipeline: object) -> bool:
+    """Without loading it. Such a pipeline can be scored on nothing else."""
+    if isinstance(pipeline, Language):
+        config = pipeline.config
+    elif isinstance(pipeline, str | os.PathLike) and Path(pipeline, "senses").is_dir():
+        config = util.load_config(Path(pipeline, "config.cfg"))
+    else:
+        return False
+    return [c.get("factory") for c in config["components"].values()] == [
+        "deepnl_senses"
+    ]
+
+
+def score_senses(nlp: Language, source: Any, **reading: Any) -> list[Row]:
+    """A row for each file. reading: The options of `read_sense_test`."""
+    pipes = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, SenseTagger)]
+    if not pipes:
+        raise InputError(
+            "the pipeline has no deepnl_senses; make one with `deepnl vectors "
+            "--method senses`"
+        )
+    items = read_sense_test(source, nlp.make_doc, **reading)
+    rows = []
+    for (path, kind), group in groupby(items, lambda item: (item[0], type(item[1]))):
+        tests: Any = (test for _, test in group)
+        score = _score_pairs if kind is RatedPair else _score_uses
+        metric, value, covered = score(pipes[-1], tests)
+        rows.append(
+            {
+                "task": "senses",
+                "file": os.fspath(path),
+                "label": None,
+                "metric": metric,
+                "score": value,
+                "coverage": sum(covered) / len(covered),
+                "covered": sum(covered),
+                "support": len(covered),
+            }
+        )
+    if not rows:
+        raise InputError("found no rows to score; check the file")
+    return rows
+
+
+Score = tuple[str, float | None, list[bool]]  # the metric, its value, what is covered
+
+
+def _score_uses(pipe: SenseTagger, uses: Iterable[LabelledUse]) -> Score:
+    """A use is covered if its label is one of its word's senses. Others are wrong."""
+    right, covered = 0, []
+    for token, sense in uses:
+        right += pipe.predict([token.doc])[0].senses[token.i] == sense
+        covered.append(sense in pipe.tables.inventory.senses_of(token.text).names)
+    if not any(covered):
+        raise InputError(
+            "no label is the name of a sense of its word; teach those senses with "
+            "add_senses, or score pairs of uses, in the fields text1 and text2"
+        )
+    return "accuracy", right / len(covered), covered
+
+
+def _score_pairs(pipe: SenseTagger, pairs: Iterable[RatedPair]) -> Score:
+    """A pair is covered if both words have vectors. Others count by their contexts."""
+    from scipy.stats import mannwhitneyu, spearmanr  # which are slow to import
+
+    ratings, cosines, covered = [], [], []
+    for first, second, rating in pairs:
+        vectors = np.stack([_vector(pipe, first), _vector(pipe, second)])
+        ratings.append(rating)
+        cosines.append(float(np.dot(*unit_rows(vectors))))
+        covered.append(bool(np.hsplit(vectors, 2)[0].any(axis=1).all()))
+    if set(ratings) == {0, 1}:
+        same, others = (np.compress(np.equal(ratings, r), cosines) for r in (1, 0))
+        wins = mannwhitneyu(same, others, method="asymptotic").statistic
+        return "auc", float(wins / len(same) / len(others)), covered
+    is_defined = len(set(ratings)) > 1 and len(set(cosines)) > 1
+    value = float(spearmanr(ratings, cosines)[0]) if is_defined else None
+    return "spearman", value, covered
+
+
+def _vector(pipe: SenseTagger, token: Token) -> Any:
+    return pipe.predict([token.doc])[0].vectors[token.i]
