@@ -63,7 +63,7 @@ def join_contexts(
                 row = rows[at]
                 if row != NO_ROW:
                     terms[count] = &contexts[row, 0]
-                    factors[count] = weights[row] * decay[abs(at - centre)]
+                    factors[count] = weights[row] * decay[max(at - centre, centre - at)]
                     count += 1
                 at += 1
             weighted_sum(terms, factors, count, width, total)

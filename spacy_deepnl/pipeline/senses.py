@@ -56,8 +56,8 @@ class SenseTagger(Component):
     def tables(self) -> SenseTables:
         if (tables := self.model.attrs["holder"].tables) is None:
             raise ValueError(
-                f"The component {self.name!r} is not trained. Run `deepnl vectors CORPUS "
-                "--method senses -o DIR`, and then load DIR or use "
+                f"The component {self.name!r} is not trained. Run `deepnl vectors "
+                "CORPUS --method senses -o DIR`, and then load DIR or use "
                 'nlp.add_pipe("senses", source=spacy.load(DIR)).'
             )
         return tables
@@ -76,7 +76,7 @@ class SenseTagger(Component):
             store_senses(doc, *senses)
 
     def senses(self, word: str, k: int = 8) -> list[dict[str, Any]]:
-        """Each `sense` of a word, its `share` of the uses, and its `k` nearest `words`."""
+        """Each `sense` of a word, its `share` of uses and its `k` nearest `words`."""
         if k < 1:
             raise InputError(f"found k {k}, expected 1 or more")
         found = self.tables.inventory.senses_of(word)
@@ -174,11 +174,12 @@ class SenseTagger(Component):
         examples: dict[str, dict[str, list[str]]] | None = None,
     ) -> None:
         """corpus: Paths; by default, the texts of the training examples.
-        options: Those of `train_vectors` that this method takes.
+        options: Those of `train_vectors` that senses take; None is the default.
         examples: For each word, what `add_senses` takes.
         """
         seed = self.nlp.config.interpolate()["training"]["seed"] or 0
-        plan = make_plan(**{"seed": seed, **(options or {})})
+        given = {k: v for k, v in (options or {}).items() if v is not None}
+        plan = make_plan(**{"seed": seed, **given})
         source: Iterable[Any] = (example.predicted for example in get_examples())
         if corpus is not None:
             source = [Path(path) for path in iter_items(corpus)]

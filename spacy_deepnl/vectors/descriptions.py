@@ -3,11 +3,13 @@
 import numpy as np
 
 from spacy_deepnl.models.senses import SenseTables
+from spacy_deepnl.vectors.families import SHORTEST_STEM
 from spacy_deepnl.vectors.keyed import KeyedTable
 from spacy_deepnl.vectors.search import unit_rows
 from spacy_deepnl.vectors.training import Floats
 
 WORD_WEIGHT = 0.5  # in a description, where the sense has 1
+SAME_WORD = 0.9  # the cosine from which words that start alike are forms of one
 
 
 class Describer:
@@ -15,29 +17,33 @@ class Describer:
 
     def __init__(self, tables: SenseTables) -> None:
         self._encoder = tables.encoder
-        glossary = tables.inventory.glossary
-        # The forms of one word share a vector, and only the most frequent is listed.
-        vectors = self._encoder.word_vectors(glossary)
-        firsts: dict[bytes, int] = {}
-        for i, vector in enumerate(vectors):
-            firsts.setdefault(vector.tobytes(), i)
-        kept = list(firsts.values())
-        self._words = [glossary[i] for i in kept]
-        self._firsts = {key: i for i, key in enumerate(firsts)}
-        self._units = unit_rows(vectors[kept])
+        self._words = tables.inventory.glossary
+        self._units = unit_rows(self._encoder.word_vectors(self._words))
         mixing = self._encoder.mixing
         self._contexts = (
             self._units if mixing is None else unit_rows(self._units @ mixing.T)
         )
 
     def describe(self, word: str, direction: Floats, k: int) -> list[str]:
-        """The words nearest to both the word and the contexts of one of its senses."""
-        (vector,) = self._encoder.word_vectors([word])
-        own = [self._firsts[key]] if (key := vector.tobytes()) in self._firsts else []
+        """The words nearest to both the word and the contexts of one of its senses.
+
+        Each is listed in only one of its forms, and the word itself in none.
+        """
+        (unit,) = unit_rows(self._encoder.word_vectors([word]))
         scores = self._contexts @ unit_rows(direction[None])[0]
-        scores += WORD_WEIGHT * self._units @ unit_rows(vector[None])[0]
-        ranked = np.argsort(-scores, kind="stable")[: k + 1].tolist()
-        return [self._words[i] for i in ranked if i not in own][:k]
+        scores += WORD_WEIGHT * (self._units @ unit)
+        listed = [(word.lower(), unit)]
+        for i in np.argsort(-scores, kind="stable").tolist():
+            if len(listed) > k:
+                break
+            other, unit = self._words[i], self._units[i]
+            stem = other.lower()[:SHORTEST_STEM]
+            if not any(
+                name.lower()[:SHORTEST_STEM] == stem and vector @ unit > SAME_WORD
+                for name, vector in listed
+            ):
+                listed.append((other, unit))
+        return [name for name, _ in listed[1:]]
 
 
 def list_senses(tables: SenseTables, context_share: float) -> KeyedTable:

@@ -15,7 +15,7 @@ from spacy_deepnl.vectors.training import Floats
 
 SHORTEST_STEM = LONGEST_ENDING = 3
 MOST_FORMS = 12  # of one stem
-LEAST_COSINE = 0.3
+LEAST_COSINE = 0.2
 # Of the similar pairs, how many must show an alternation.
 LEAST_PAIRS, LEAST_SHARE = 20, 0.002
 

@@ -17,7 +17,7 @@ from spacy_deepnl.vectors.senses import Plan
 USES = 200  # of a word, about
 ITERATIONS = 8
 LEAST_SHARE = 0.05
-ALIKE = 0.5  # the cosine from which two clusters are one sense
+ALIKE = 0.4  # the cosine from which two clusters are one sense
 GLOSSARY_WORDS = 20_000
 
 

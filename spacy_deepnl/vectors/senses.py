@@ -25,11 +25,13 @@ from spacy_deepnl.vectors.training import Floats
 
 NETWORKS = {"skipgram": 200, "paragraph": 100}  # and the dimensions of each
 SAMPLE = 1e-4
-MOST_SENSES = 4
+MOST_SENSES = 6
 SENSE_MIN_COUNT = 100
 
 REACH = 20
-COMMON = 2e-3  # the frequency at which a word counts half in a context
+DECAY_POWER = 0.3
+COMMON = 1e-3  # the frequency at which a word counts half in a context
+OWN_SHARE = 0.3  # of a word's vector; the rest is its family's
 
 
 @dataclass(frozen=True)
@@ -135,13 +137,13 @@ def learn_encoder(
     counts = np.bincount(found[is_known], corpus.counts[is_known], len(table.data))
     # Frequent words say little (Arora et al., 2017), and nor do distant ones.
     weights = (COMMON / (COMMON + counts / counts.sum())).astype("float32")
-    decay = np.append(0, np.arange(1, REACH + 1) ** -0.5).astype("float32")
+    decay = np.append(0, np.arange(1, REACH + 1) ** -DECAY_POWER).astype("float32")
     pooled = _pool_families(table, counts)
     return ContextEncoder(keys, rows, pooled, weights, decay), losses
 
 
 def _pool_families(table: KeyedTable, counts: NDArray[Any]) -> Floats:
-    """Unit vectors without what all words have in common, one for each family.
+    """Unit vectors without what all words have in common, drawn to their families.
 
     Otherwise "carry" and "carried" would differ by more than two senses do.
     """
@@ -151,8 +153,10 @@ def _pool_families(table: KeyedTable, counts: NDArray[Any]) -> Floats:
     np.subtract(units, mean, out=units, where=units.any(axis=1, keepdims=True))
     units = unit_rows(units)
     heads = find_heads(table.words, units, counts)
-    units *= np.sqrt(counts + 1, dtype="float32")[:, None]
+    sums = units * np.sqrt(counts + 1, dtype="float32")[:, None]
     (forms,) = np.nonzero(heads != np.arange(len(heads)))
-    np.add.at(units, heads[forms], units[forms])
-    units[forms] = units[heads[forms]]
-    return unit_rows(units)
+    np.add.at(sums, heads[forms], sums[forms])
+    members = np.union1d(forms, heads[forms])
+    families = unit_rows(sums[heads[members]])
+    units[members] = unit_rows(OWN_SHARE * units[members] + (1 - OWN_SHARE) * families)
+    return units

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from spacy_deepnl.models.contexts import Floats
 from spacy_deepnl.models.inventory import Senses
 
-L2 = 0.1
+L2 = 0.3
 
 Doubles = NDArray[np.float64]
 

@@ -1,0 +1,188 @@
+"""Each pipeline is `train_vectors(method="senses")` on the Wikipedia extract, on one
+thread, and reads the tests' own tokens. Similarity is the cosine of the two tokens'
+`sense_vector`, with the words as they are written. SCWS scores all 2,003 pairs. WiC's
+threshold is the best on its training and dev sets. CoarseWSD-20 teaches `add_senses`
+its training set, and pools the accuracy of all 20 words. Speed is tokens a second on
+tokenised Wikipedia paragraphs, on one thread, until each Doc's array is in hand: the
+median of runs in new processes, against the peer at its best batch size.
+"""
+
+import gc
+import gzip
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+import spacy
+from scipy.stats import spearmanr
+from spacy.language import Language
+from spacy.tokens import Doc, Token
+
+import spacy_deepnl
+from spacy_deepnl.vectors.search import unit_rows
+
+from .. import wikipedia
+from ..corpora import WHOLE
+from ..models import kept
+from ..report import Row, Target
+from ..run import OURS, PEER, Run, in_fresh_process
+from .speed import PEER_BATCH_SIZES, PEER_PIPELINE, PEER_TOKENS, WARM_UP, Pipeline
+
+VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "default": ("from scratch", {}),
+    "paper": ("the paper's network", {"network": "paragraph"}),
+    "lg": ("en_core_web_lg's vectors", {"vectors": "en_core_web_lg", "epochs": 0}),
+}
+SPEED_TOKENS = 200_000
+FEW = 3  # examples of each sense
+
+
+def pipeline(run: Run, variant: str) -> Path:
+    def train(scratch: Path) -> Path:
+        options = {"method": "senses", "threads": 1, **VARIANTS[variant][1]}
+        spacy_deepnl.train_vectors(WHOLE.raw(run), scratch / "model", **options)
+        return scratch / "model"
+
+    path = run.work / OURS / f"senses-{variant}"
+    return kept(run, path, train, afresh=run.retrain)
+
+
+def read(path: Path) -> list[list[str]]:
+    text = gzip.decompress(path.with_suffix(f"{path.suffix}.txt.gz").read_bytes())
+    return [line.split("\t") for line in text.decode().splitlines()]
+
+
+def use(nlp: Language, text: str, position: int | str) -> Token:
+    return nlp(Doc(nlp.vocab, text.split()))[int(position)]
+
+
+def cosine(a: Any, b: Any) -> float:
+    return float(np.dot(*unit_rows(np.stack([a, b]))))
+
+
+def scws(nlp: Language, folder: Path) -> tuple[float, float]:
+    """With the contexts, and with the words' halves alone."""
+
+    def vector(text: str) -> Any:
+        bare = text.replace("<b>", "").replace("</b>", "")
+        return use(nlp, bare, text.split().index("<b>"))._.sense_vector
+
+    rows = read(folder / "scws" / "ratings")
+    pairs = [(vector(row[5]), vector(row[6])) for row in rows]
+    half = len(pairs[0][0]) // 2
+    whole, alone = (
+        spearmanr(
+            [float(row[7]) for row in rows],
+            [cosine(a[:width], b[:width]) for a, b in pairs],
+        )[0]
+        for width in (None, half)
+    )
+    return whole, alone
+
+
+def wic(nlp: Language, folder: Path) -> float:
+    def judge(*splits: str) -> tuple[Any, Any]:
+        cosines, gold = [], []
+        for split in splits:
+            gold += [row == ["T"] for row in read(folder / "wic" / f"{split}.gold")]
+            for _, _, places, *texts in read(folder / "wic" / f"{split}.data"):
+                uses = map(partial(use, nlp), texts, places.split("-"))
+                cosines.append(cosine(*(token._.sense_vector for token in uses)))
+        return np.array(cosines), np.array(gold)
+
+    cosines, gold = judge("train", "dev")
+    threshold = max(cosines, key=lambda least: ((cosines >= least) == gold).sum())
+    cosines, gold = judge("test")
+    return 100 * ((cosines >= threshold) == gold).mean()
+
+
+def coarse(nlp: Language, folder: Path, limit: int | None) -> float:
+    """limit: Teach only the first so many examples of each sense."""
+
+    def labelled(word: Path, split: str) -> Iterator[tuple[Token, str]]:
+        rows = (read(word / f"{split}.{part}") for part in ("data", "gold"))
+        for (position, text), (sense,) in zip(*rows, strict=True):
+            yield use(nlp, text, position), sense
+
+    pipe: Any = nlp.get_pipe("senses")
+    results = []
+    for word in sorted(p for p in (folder / "coarsewsd20").iterdir() if p.is_dir()):
+        examples = defaultdict(list)
+        for token, sense in labelled(word, "train"):
+            examples[sense].append(token)
+        pipe.add_senses(word.name, {s: uses[:limit] for s, uses in examples.items()})
+        results += [token._.sense == sense for token, sense in labelled(word, "test")]
+    return 100 * sum(results) / len(results)
+
+
+def quality(run: Run, variant: str) -> Iterator[Row]:
+    if OURS not in run.sides:
+        return
+    nlp, folder = spacy.load(pipeline(run, variant)), run.data / "senses"
+    title = VARIANTS[variant][0]
+
+    def at_least(bound: float) -> Target | None:
+        return Target("≥", bound) if variant == "default" else None
+
+    whole, alone = scws(nlp, folder)
+    yield Row(f"SCWS, {title}", whole, alone, "no context", at_least(0.67), 3)
+    yield Row(f"WiC, {title}", wic(nlp, folder), target=at_least(60))
+    yield Row(f"CoarseWSD-20, {title}", coarse(nlp, folder, None), target=at_least(94))
+    yield Row(
+        f"CoarseWSD-20, {FEW} examples a sense, {title}", coarse(nlp, folder, FEW)
+    )
+
+
+def tokens_per_second(side: Pipeline, texts: list[str]) -> float:
+    nlp = spacy.load(side.name, enable=side.components)
+    nlp(WARM_UP)
+    docs = [nlp.make_doc(text) for text in texts]
+    is_ours = side.components == ("senses",)
+    gc.collect()
+
+    start = time.perf_counter()
+    arrays = [
+        doc._.sense_vectors if is_ours else doc.tensor
+        for doc in nlp.pipe(docs, batch_size=side.batch_size)
+    ]
+    return sum(map(len, arrays)) / (time.perf_counter() - start)
+
+
+def speed(run: Run) -> Iterator[Row]:
+    measure = partial(in_fresh_process, tokens_per_second)
+    source, sides = wikipedia.paragraphs(run.data), {}
+    trial = wikipedia.take(source, PEER_TOKENS)
+    if OURS in run.sides:
+        sides[OURS] = Pipeline(pipeline(run, "default"), ("senses",))
+    if PEER in run.sides:
+        peer = Pipeline(PEER_PIPELINE, ("tok2vec",))
+        peers = [replace(peer, batch_size=size) for size in PEER_BATCH_SIZES]
+        sides[PEER] = max(peers, key=lambda peer: measure(peer, trial))
+    rates: dict[str, list[float]] = {side: [] for side in sides}
+    for _ in range(run.repeats):
+        texts = wikipedia.take(source, SPEED_TOKENS)
+        for side, loaded in sides.items():
+            sample = texts if side == OURS else wikipedia.take(texts, PEER_TOKENS)
+            rates[side].append(measure(loaded, sample))
+    medians = {side: median(values) for side, values in rates.items()}
+    yield Row(
+        "Sense vectors and senses: tokens a second",
+        medians.get(OURS),
+        medians.get(PEER),
+        f"{PEER_PIPELINE}'s tok2vec",
+        Target("≥", 20, of_ratio=True),
+        decimals=0,
+        details={"runs": rates},
+    )
+
+
+CASES = {
+    **{f"senses-{name}": partial(quality, variant=name) for name in VARIANTS},
+    "senses-speed": speed,
+}
