@@ -12,8 +12,7 @@ import gzip
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -86,14 +85,22 @@ def scws(nlp: Language, folder: Path) -> tuple[float, float]:
     return whole, alone
 
 
-def wic(nlp: Language, folder: Path) -> float:
+def wic(nlp: Language, folder: Path, *, lemmas: bool = False) -> float:
+    """lemmas: Put the pair's lemma in place of the word as it is written."""
+
+    def vector(lemma: str, text: str, place: str) -> Any:
+        words = text.split()
+        if lemmas:
+            words[int(place)] = lemma
+        return use(nlp, " ".join(words), place)._.sense_vector
+
     def judge(*splits: str) -> tuple[Any, Any]:
         cosines, gold = [], []
         for split in splits:
             gold += [row == ["T"] for row in read(folder / "wic" / f"{split}.gold")]
-            for _, _, places, *texts in read(folder / "wic" / f"{split}.data"):
-                uses = map(partial(use, nlp), texts, places.split("-"))
-                cosines.append(cosine(*(token._.sense_vector for token in uses)))
+            for lemma, _, places, *texts in read(folder / "wic" / f"{split}.data"):
+                vectors = map(partial(vector, lemma), texts, places.split("-"))
+                cosines.append(cosine(*vectors))
         return np.array(cosines), np.array(gold)
 
     cosines, gold = judge("train", "dev")
@@ -133,46 +140,58 @@ def quality(run: Run, variant: str) -> Iterator[Row]:
     whole, alone = scws(nlp, folder)
     yield Row(f"SCWS, {title}", whole, alone, "no context", at_least(0.67), 3)
     yield Row(f"WiC, {title}", wic(nlp, folder), target=at_least(60))
+    yield Row(f"WiC, by lemma, {title}", wic(nlp, folder, lemmas=True))
     yield Row(f"CoarseWSD-20, {title}", coarse(nlp, folder, None), target=at_least(94))
     yield Row(
         f"CoarseWSD-20, {FEW} examples a sense, {title}", coarse(nlp, folder, FEW)
     )
 
 
-def tokens_per_second(side: Pipeline, texts: list[str]) -> float:
+def tokens_per_second(side: Pipeline, texts: list[str], keep: bool) -> float:
     nlp = spacy.load(side.name, enable=side.components)
     nlp(WARM_UP)
     docs = [nlp.make_doc(text) for text in texts]
+    stream = docs if keep else (docs.pop() for _ in texts)
     is_ours = side.components == ("senses",)
     gc.collect()
 
     start = time.perf_counter()
-    arrays = [
-        doc._.sense_vectors if is_ours else doc.tensor
-        for doc in nlp.pipe(docs, batch_size=side.batch_size)
-    ]
-    return sum(map(len, arrays)) / (time.perf_counter() - start)
+    tokens = sum(
+        len(doc._.sense_vectors if is_ours else doc.tensor)
+        for doc in nlp.pipe(stream, batch_size=side.batch_size)
+    )
+    return tokens / (time.perf_counter() - start)
 
 
-def speed(run: Run) -> Iterator[Row]:
-    measure = partial(in_fresh_process, tokens_per_second)
-    source, sides = wikipedia.paragraphs(run.data), {}
-    trial = wikipedia.take(source, PEER_TOKENS)
-    if OURS in run.sides:
-        sides[OURS] = Pipeline(pipeline(run, "default"), ("senses",))
-    if PEER in run.sides:
-        peer = Pipeline(PEER_PIPELINE, ("tok2vec",))
-        peers = [replace(peer, batch_size=size) for size in PEER_BATCH_SIZES]
-        sides[PEER] = max(peers, key=lambda peer: measure(peer, trial))
-    rates: dict[str, list[float]] = {side: [] for side in sides}
+@cache
+def fastest_peer(data: Path) -> Pipeline:
+    texts = wikipedia.take(wikipedia.paragraphs(data), PEER_TOKENS)
+    return max(
+        (Pipeline(PEER_PIPELINE, ("tok2vec",), size) for size in PEER_BATCH_SIZES),
+        key=lambda peer: in_fresh_process(tokens_per_second, peer, texts, True),
+    )
+
+
+def speed(run: Run, keep: bool) -> Iterator[Row]:
+    """keep: Whether all the Docs, and so their arrays, stay in memory."""
+    pipelines = {
+        side: Pipeline(pipeline(run, "default"), ("senses",))
+        if side == OURS
+        else fastest_peer(run.data)
+        for side in run.sides
+    }
+    source = wikipedia.paragraphs(run.data)
+    rates: dict[str, list[float]] = {side: [] for side in run.sides}
     for _ in range(run.repeats):
         texts = wikipedia.take(source, SPEED_TOKENS)
-        for side, loaded in sides.items():
+        for side, loaded in pipelines.items():
             sample = texts if side == OURS else wikipedia.take(texts, PEER_TOKENS)
-            rates[side].append(measure(loaded, sample))
+            rates[side].append(
+                in_fresh_process(tokens_per_second, loaded, sample, keep)
+            )
     medians = {side: median(values) for side, values in rates.items()}
     yield Row(
-        "Sense vectors and senses: tokens a second",
+        f"Tokens a second, {'keeping every Doc' if keep else 'as a stream'}",
         medians.get(OURS),
         medians.get(PEER),
         f"{PEER_PIPELINE}'s tok2vec",
@@ -184,5 +203,6 @@ def speed(run: Run) -> Iterator[Row]:
 
 CASES = {
     **{f"senses-{name}": partial(quality, variant=name) for name in VARIANTS},
-    "senses-speed": speed,
+    "senses-kept": partial(speed, keep=True),
+    "senses-stream": partial(speed, keep=False),
 }

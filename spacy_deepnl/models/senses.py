@@ -41,9 +41,8 @@ class SenseTables:
         found, start = [], 0
         for doc in docs:
             part = slice(start, start + len(doc))
-            # A view would keep the whole batch in memory for the sake of one Doc.
-            own = vectors[part].copy() if 2 * len(doc) < len(vectors) else vectors[part]
-            found.append(DocSenses(places[part].copy(), own, senses[part]))
+            # Views, as in `doc.tensor`: a copy for each Doc would cost as much again.
+            found.append(DocSenses(places[part], vectors[part], senses[part]))
             start = part.stop + 1
         return found
 

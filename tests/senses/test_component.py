@@ -32,7 +32,7 @@ def test_a_word_has_a_sense_and_a_vector_for_each_context(nlp):
     assert {money._.sense, river._.sense} == {"bank#1", "bank#2"}
     a, b, c = (token._.sense_vector for token in (money, river, again))
     assert a @ a == pytest.approx(1)
-    assert a[:12] @ b[:12] == pytest.approx(0.8)
+    assert a[:12] @ b[:12] == pytest.approx(0.7)
     assert a @ c > a @ b + 0.1
 
 

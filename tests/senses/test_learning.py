@@ -31,7 +31,7 @@ def test_the_papers_vector_joins_the_word_to_d_times_the_paragraphs_sum(corpus, 
     halves = words[1], encoder.mixing @ words.sum(axis=0)
     expected = [
         share**0.5 * half / np.linalg.norm(half)
-        for share, half in zip((0.8, 0.2), halves, strict=True)
+        for share, half in zip((0.7, 0.3), halves, strict=True)
     ]
     doc = nlp(" ".join(paragraph) + "\n\ncash")
     np.testing.assert_allclose(doc[1]._.sense_vector, np.hstack(expected), atol=1e-5)
