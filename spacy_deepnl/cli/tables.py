@@ -58,6 +58,13 @@ def _print_word_scores(task: str, scores: Rows) -> None:
         covered = f"{row['covered']:,} of {row['support']:,}"
         return [name, score, covered, f"{row['coverage']:.1%}"]
 
+    if task == "senses":
+        rows = [
+            cells(f"{os.path.basename(row['file'])} ({row['metric']})", row, ".3f")
+            for row in scores
+        ]
+        print_table(["Senses", "Score", "Rows", "Coverage"], rows, "lrrr")
+        return
     if task == "similarity":
         rows = [cells(os.path.basename(row["file"]), row, ".3f") for row in scores]
         print_table(["Similarity", "Spearman", "Pairs", "Coverage"], rows, "lrrr")

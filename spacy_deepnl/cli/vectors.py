@@ -23,7 +23,7 @@ def _number(name: str, kind: type, help: str) -> Any:
 )
 @click.option(
     "--method",
-    type=click.Choice(["skipgram", "cbow", "ranking", "hpca"]),
+    type=click.Choice(["skipgram", "cbow", "ranking", "hpca", "senses"]),
     help="[default: skipgram]",
 )
 @click.option("--vectors", metavar="START", help="Continue from a file or a pipeline.")
@@ -34,6 +34,13 @@ def _number(name: str, kind: type, help: str) -> Any:
 @_number("--min-count", int, "Rarer words get no vector. [default: 5]")
 @_number("--epochs", int, "[default: 5, or up to 30 for a small corpus]")
 @_number("--learn-rate", float, "[default: the method's own]")
+@click.option(
+    "--network",
+    type=click.Choice(["skipgram", "paragraph"]),
+    help="For senses; paragraph is the DeepNL paper's. [default: skipgram]",
+)
+@_number("--senses", int, "The most senses that a word may get. [default: 6]")
+@_number("--sense-min-count", int, "Rarer words get no senses. [default: 100]")
 @click.option("--keep-case", is_flag=True, help="Give Apple and apple a vector each.")
 @click.option("--pretokenized", is_flag=True, help="Split text only at white space.")
 @options.lang

@@ -92,3 +92,16 @@ def make_ner(
         cache_megabytes=cache_megabytes,
         scorer=scorer,
     )
+
+
+@Language.factory(
+    "deepnl_senses",
+    assigns=["token._.sense", "token._.sense_vector", "doc._.sense_vectors"],
+    default_config={"context_share": 0.3, "threads": 1},
+)
+def make_senses(
+    nlp: Language, name: str, context_share: float, threads: int
+) -> TrainablePipe:
+    from spacy_deepnl.pipeline.senses import SenseTagger
+
+    return SenseTagger(nlp, name, context_share=context_share, threads=threads)

@@ -20,6 +20,9 @@ def render_conllu(doc: Doc, record: Record, number: int) -> str:
     blank = [""] * len(doc)
     cells = list(zip(*(columns.get(key, blank) for key in _FIELDS), strict=True))
     misc = _misc(doc, record.text, starts, ends)
+    for i, sense in enumerate(columns.get("sense", ())):
+        if sense is not None:
+            misc[i] = f"Sense={'_'.join(sense.replace('|', ' ').split())}|{misc[i]}"
     lines = []
     for count, tokens in enumerate(_sentences(doc, words), 1):
         if count == 1:

@@ -20,7 +20,7 @@ _HEADER = """<!DOCTYPE html>
 
 
 class Page:
-    """Shows entities or, from a pipeline that looks for none, each word's tag."""
+    """Shows entities or, from a pipeline that looks for none, senses or tags."""
 
     footer = "</body>\n</html>\n"
 
@@ -51,7 +51,7 @@ def _entities(doc: Doc, record: Record) -> list[dict[str, Any]]:
 
 def _tags(doc: Doc) -> list[dict[str, Any]]:
     columns = token_columns(doc, always=True)
-    tags = columns.get("pos") or columns.get("tag") or []
+    tags = columns.get("sense") or columns.get("pos") or columns.get("tag") or []
     return [
         {"start": start, "end": end, "label": tag}
         for start, end, tag in zip(columns["start"], columns["end"], tags, strict=False)

@@ -7,6 +7,7 @@ from spacy.tokens import Doc
 
 from spacy_deepnl.corpus.records import Record
 from spacy_deepnl.pipeline.annotations import get_confidence
+from spacy_deepnl.pipeline.sense_annotations import get_senses
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +37,8 @@ def token_columns(doc: Doc, *, always: bool = False) -> dict[str, list[Any]]:
     array: Any = doc.to_array(_ATTRS).T
     *labels, words, starts, lengths, heads = array
     is_set = array[: len(labels)].any(axis=1).tolist()
-    if not (always or any(is_set)):
+    senses = get_senses(doc)
+    if not (always or any(is_set) or senses):
         return {}
     decode = doc.vocab.strings.__getitem__
     columns: dict[str, list[Any]] = {
@@ -50,6 +52,8 @@ def token_columns(doc: Doc, *, always: bool = False) -> dict[str, list[Any]]:
     if "dep" in columns:
         offsets = heads.astype("int64").tolist()
         columns["head"] = [i + offset for i, offset in enumerate(offsets)]
+    if senses:
+        columns["sense"] = senses
     return columns
 
 

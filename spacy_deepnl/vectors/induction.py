@@ -86,6 +86,8 @@ def cluster_contexts(word: str, contexts: Floats, most: int, seed: int) -> Sense
 
     The senses are named word#1, word#2 and so on, from the most frequent.
     """
+    if contexts.any():  # a word alone on its line shows no sense
+        contexts = contexts[contexts.any(axis=1)]
     k = min(most, len(contexts))
     labels, _ = k_means(contexts, k, seed=seed, iterations=ITERATIONS)
     members = np.eye(max(labels) + 1, dtype="float32")[labels].T

@@ -29,7 +29,8 @@ METHODS = {
 def check_method(method: str, settings: Settings, start: KeyedTable | None) -> None:
     """Refuse a request that cannot work, before the corpus is read."""
     if method not in METHODS:
-        raise InputError(f"found the method {method!r}, expected {', '.join(METHODS)}")
+        known = ", ".join([*METHODS, "senses"])
+        raise InputError(f"found the method {method!r}, expected {known}")
     if settings.gpu is not None:
         check_gpu(settings.gpu)
     if start is None:
@@ -48,7 +49,7 @@ def check_method(method: str, settings: Settings, start: KeyedTable | None) -> N
 
 def learn_vectors(
     corpus: TokenCorpus,
-    method: str,
+    method: str | Callable[[Training], Trained],
     settings: Settings,
     start: KeyedTable | None = None,
     report: Report = lambda done, total, loss=None: None,
@@ -68,8 +69,8 @@ def learn_vectors(
             1,
         )
     terms = choose_terms(corpus, settings.min_count, settings.keep_case, start.rows)
-    train: Callable[[Training], Trained] = resolve_name(
-        f"{__package__}.{METHODS[method]}"
+    train: Callable[[Training], Trained] = (
+        method if callable(method) else resolve_name(f"{__package__}.{METHODS[method]}")
     )
     training = Training(corpus, terms, settings, start.data[terms.start_rows], report)
     with on_device(settings.gpu, "lower --dim or --window, or raise --min-count"):

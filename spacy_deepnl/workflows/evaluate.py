@@ -33,6 +33,7 @@ from spacy_deepnl.workflows.pipelines import (
     set_threads,
 )
 from spacy_deepnl.workflows.scoring import Row, predict, score_table
+from spacy_deepnl.workflows.sense_scores import score_senses, sets_only_senses
 from spacy_deepnl.workflows.tasks import TASKS, Task, get_task
 
 logger = logging.getLogger(__name__)
@@ -56,7 +57,8 @@ def evaluate(
     pipeline: For similarities and analogies, vectors alone will do.
     test: Paths, a DataFrame, or an iterable of Docs, Examples or records, or of tuples
         of two words and a score or of four words.
-    task: Score only this one of "pos", "tag", "ner", "similarity" and "analogy".
+    task: Score only this one of "pos", "tag", "ner", "similarity", "analogy" and
+        "senses".
     raw_text: Use the pipeline's tokenizer in place of the gold tokens.
     labels: Renames the gold labels to the pipeline's, as in "PER=PERSON,MISC=O".
     threads: Changes that setting of the pipeline's `deepnl_*` components.
@@ -70,6 +72,12 @@ def evaluate(
     if is_for_gold and only_vectors:
         raise InputError(
             f"found vectors alone, which cannot do the task {task!r}; name a pipeline"
+        )
+    if task == "senses" or (task is None and sets_only_senses(pipeline)):
+        assert not isinstance(pipeline, Vectors | WordVectors)
+        reading = {"text_column": text_column, "label_column": label_column}
+        return score_senses(
+            load_pipeline(pipeline), items, encoding=encoding, **reading
         )
     if not is_for_gold:
         tests, items = take_word_tests(

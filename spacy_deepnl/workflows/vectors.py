@@ -44,7 +44,7 @@ def train_vectors(
     lang, base: The language, or a pipeline to copy, whose tokenizer is then used.
     options: method, vectors, pretokenized, encoding and text_column; and the settings
         dim, window, negative, sample, min_count, epochs, learn_rate, keep_case, seed,
-        threads and gpu_id.
+        threads and gpu_id. For senses also network, senses and sense_min_count.
     """
     if isinstance(base, Language):
         raise InputError("base must be a pipeline's folder or name, to be copied")
@@ -55,6 +55,11 @@ def train_vectors(
     if lang is None and base is None:
         lang = _language_of(options.get("vectors"))
     nlp = starting_pipeline(base, lang)
+    if options.get("method") == "senses":
+        from spacy_deepnl.workflows.senses import train_senses
+
+        del options["method"]
+        return train_senses(nlp, corpus, output, **options)
     if nlp.vocab.vectors.size:
         _drop_dependents(nlp, base, allowed=to_file)
     table = train_into(nlp, corpus, **options)
@@ -78,6 +83,15 @@ def train_into(
     **numbers: Any,
 ) -> KeyedTable:
     """Train with the tokenizer of `nlp`, and put the vectors in its Vocab."""
+    if method == "senses":
+        raise InputError(
+            "senses belong to a component, not to the Vocab; add deepnl_senses to the "
+            "config, and name the corpus in its [initialize] section"
+        )
+    if numbers.keys() & {"network", "senses", "sense_min_count"}:
+        raise InputError(
+            "--network, --senses and --sense-min-count need --method senses"
+        )
     settings = Settings(**numbers)
     start = None if vectors is None else KeyedTable.read(vectors)
     check_method(method, settings, start)
