@@ -23,7 +23,7 @@ def _number(name: str, kind: type, help: str) -> Any:
 )
 @click.option(
     "--method",
-    type=click.Choice(["skipgram", "cbow", "ranking", "hpca", "sentiment"]),
+    type=click.Choice(["skipgram", "cbow", "ranking", "hpca", "sentiment", "senses"]),
     help="[default: skipgram]",
 )
 @click.option("--vectors", metavar="START", help="Continue from a file or a pipeline.")
@@ -36,6 +36,13 @@ def _number(name: str, kind: type, help: str) -> Any:
 @_number("--learn-rate", float, "[default: the method's own]")
 @_number("--alpha", float, "For sentiment: the syntactic loss's share. [default: 0.5]")
 @_number("--ngrams", int, "For sentiment: the most words in a term. [default: 3]")
+@click.option(
+    "--network",
+    type=click.Choice(["skipgram", "paragraph"]),
+    help="For senses; paragraph is the DeepNL paper's. [default: skipgram]",
+)
+@_number("--senses", int, "The most senses that a word may get. [default: 6]")
+@_number("--sense-min-count", int, "Rarer words get no senses. [default: 100]")
 @click.option("--keep-case", is_flag=True, help="Give Apple and apple a vector each.")
 @click.option("--pretokenized", is_flag=True, help="Split text only at white space.")
 @options.lang

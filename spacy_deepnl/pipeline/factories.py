@@ -126,3 +126,16 @@ def make_sentiment(
     from spacy_deepnl.pipeline.sentiment import SentimentAnalyzer
 
     return SentimentAnalyzer(nlp.vocab, model, name, prefix=prefix, scorer=scorer)
+
+
+@Language.factory(
+    "deepnl_senses",
+    assigns=["token._.sense", "token._.sense_vector", "doc._.sense_vectors"],
+    default_config={"context_share": 0.3, "threads": 1},
+)
+def make_senses(
+    nlp: Language, name: str, context_share: float, threads: int
+) -> TrainablePipe:
+    from spacy_deepnl.pipeline.senses import SenseTagger
+
+    return SenseTagger(nlp, name, context_share=context_share, threads=threads)

@@ -23,6 +23,9 @@ def render_conllu(doc: Doc, record: Record, number: int) -> str:
     misc = _misc(doc, record.text, starts, ends)
     for i, polarity in enumerate(columns.get("polarity", ())):
         misc[i] = misc[i] if polarity is None else f"Sentiment={polarity}|{misc[i]}"
+    for i, sense in enumerate(columns.get("sense", ())):
+        if sense is not None:
+            misc[i] = f"Sense={'_'.join(sense.replace('|', ' ').split())}|{misc[i]}"
     lines = []
     for count, tokens in enumerate(_sentences(doc, words), 1):
         if count == 1:

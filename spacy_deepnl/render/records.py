@@ -7,6 +7,7 @@ from spacy.tokens import Doc
 
 from spacy_deepnl.corpus.records import Record
 from spacy_deepnl.pipeline.annotations import get_confidence
+from spacy_deepnl.pipeline.sense_annotations import get_senses
 from spacy_deepnl.render.sentiment import polarity_column, text_scores
 
 logger = logging.getLogger(__name__)
@@ -38,7 +39,8 @@ def token_columns(doc: Doc, *, always: bool = False) -> dict[str, list[Any]]:
     *labels, words, starts, lengths, heads = array
     is_set = array[: len(labels)].any(axis=1).tolist()
     polarities = polarity_column(doc)
-    if not (always or any(is_set) or polarities):
+    senses = get_senses(doc)
+    if not (always or any(is_set) or polarities or senses):
         return {}
     decode = doc.vocab.strings.__getitem__
     columns: dict[str, list[Any]] = {
@@ -54,6 +56,8 @@ def token_columns(doc: Doc, *, always: bool = False) -> dict[str, list[Any]]:
     if "dep" in columns:
         offsets = heads.astype("int64").tolist()
         columns["head"] = [i + offset for i, offset in enumerate(offsets)]
+    if senses:
+        columns["sense"] = senses
     return columns
 
 
