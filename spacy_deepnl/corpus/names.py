@@ -1,0 +1,139 @@
+"""Finding listed names in text, and making one token of each in a corpus."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from spacy_deepnl.corpus.arrays import DiskArray
+from spacy_deepnl.corpus.language import HAN
+from spacy_deepnl.corpus.tokens import TokenCorpus
+
+BLOCK_TOKENS = 1 << 18
+
+# Names are matched in units, which no tokenizer disagrees about: a run of letters and
+# digits, or one other character. Each Chinese character is a unit.
+_LETTER = rf"[^\W{HAN}]"
+_UNIT = rf"{_LETTER}+|\S"
+split_units = re.compile(_UNIT).findall
+_next_unit = re.compile(rf"[^\S\n]*({_UNIT})").match
+_NAME = ""  # the key under which a node of the trie holds its name
+
+
+def fold(text: str) -> str:
+    """What all ways to type a name have in common."""
+    return text.lower().replace("\u2019", "'")
+
+
+class NameFinder:
+    """Matches whole words in any letter case, whatever spaces lie between units."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._trie: dict[str, Any] = {}
+        for name in filter(str.strip, names):
+            node = self._trie
+            for unit in split_units(name):
+                node = node.setdefault(fold(unit), {})
+            node.setdefault(_NAME, name)
+        firsts = re.escape("".join({unit[0] for unit in self._trie})) or r"^\s\S"
+        # The class comes first, so that the search skips to it.
+        self._starts = re.compile(
+            rf"(?i:[{firsts}])(?:(?<={_LETTER})(?<!{_LETTER}.){_LETTER}*|(?<!{_LETTER}))"
+        )
+
+    def find(self, text: str) -> Iterator[tuple[int, int, str]]:
+        """The start, end and listed name of each match: leftmost, then longest."""
+        done = 0
+        for first in self._starts.finditer(text):
+            node = self._trie.get(fold(first[0]))
+            if node is None or first.start() < done:
+                continue
+            name, unit = None, first
+            while node is not None:
+                if _NAME in node:
+                    name, done = node[_NAME], unit.end()
+                if (following := _next_unit(text, unit.end())) is None:
+                    break
+                node, unit = node.get(fold(following[1])), following
+            if name is not None:
+                yield first.start(), done, name
+
+
+class WholeNames:
+    """The names with a Chinese character that a segmenter must not split."""
+
+    def __init__(self) -> None:
+        self._lists: dict[str, list[str]] = {}
+        self._finder: NameFinder | None = None
+
+    def set(self, owner: str, names: Iterable[str]) -> None:
+        """Replace the names that `owner` gave earlier."""
+        self._lists[owner] = [name for name in names if re.search(f"[{HAN}]", name)]
+        every = [name for names in self._lists.values() for name in names]
+        self._finder = NameFinder(every) if every else None
+
+    def split(self, text: str, segment: Callable[[str], list[str]]) -> list[str]:
+        """The words of `text`. `segment` gives those that lie between names."""
+        if self._finder is None:
+            return segment(text)
+        words, done = [], 0
+        for start, end, _ in self._finder.find(text):
+            words += [*segment(text[done:start]), *text[start:end].split()]
+            done = end
+        return words + segment(text[done:])
+
+
+def keep_whole(corpus: TokenCorpus, names: Iterable[str]) -> None:
+    """Cut the corpus again, so that each mention of a name is one token.
+
+    The token is spaced as the name is, and has the mention's own letter case.
+    """
+    finder = NameFinder(names)
+    numbers = {word: number for number, word in enumerate(corpus.words)}
+    words = np.array(corpus.words, object)
+    sizes = np.array([len(word) + 1 for word in corpus.words])
+
+    @cache
+    def number_of(mention: str, name: str = "") -> int:
+        letters = iter(mention.replace(" ", ""))
+        spaced = "".join(c if c == " " else next(letters, "") for c in name)
+        return numbers.setdefault(spaced + "".join(letters), len(numbers))
+
+    ids, ends = DiskArray("int32"), DiskArray("int64")
+    for block in whole_records(corpus):
+        text = " ".join(words[block].tolist())
+        starts = np.cumsum(sizes[block]) - sizes[block]
+        mentions = list(finder.find(text))
+        if mentions:
+            left, right = np.array([mention[:2] for mention in mentions]).T
+            # Pieces lie between the edges of mentions and of the tokens outside them.
+            covering = np.searchsorted(left, starts) - 1
+            is_kept = (covering < 0) | (starts > right[covering])
+            rests = [end + (text[end : end + 1] == " ") for end in right.tolist()]
+            cuts = np.unique(np.concatenate([starts[is_kept], left, rests]))
+            cuts = cuts[cuts < len(text)]
+            stops = np.append(cuts[1:], len(text) + 1)
+            token = np.searchsorted(starts, cuts, "right") - 1
+            block = block[token]
+            is_new = (cuts != starts[token]) | (stops - cuts != sizes[block])
+            named = np.searchsorted(cuts, left)
+            is_new[named] = False
+            pieces = zip(cuts[is_new].tolist(), stops[is_new].tolist(), strict=True)
+            block[is_new] = [number_of(text[start:stop]) for start, stop in pieces]
+            block[named] = [number_of(text[a:b], name) for a, b, name in mentions]
+        ends.extend(len(ids) + np.flatnonzero(block == 0))
+        ids.extend(block)
+    corpus.ids, corpus.ends, corpus.words = ids, ends, list(numbers)
+    corpus.counts = sum(np.bincount(b, minlength=len(numbers)) for b in ids.blocks())
+    corpus.counts[0] = 0
+
+
+def whole_records(corpus: TokenCorpus) -> Iterator[Any]:
+    """The corpus's ids, in blocks that end where records do."""
+    ends = corpus.ends.read()
+    marks = np.searchsorted(ends, range(BLOCK_TOKENS, int(ends[-1]), BLOCK_TOKENS))
+    cuts = np.unique([0, *(ends[marks] + 1), len(corpus.ids)]).tolist()
+    return (corpus.ids.read(start, stop) for start, stop in pairwise(cuts))

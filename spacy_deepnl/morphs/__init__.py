@@ -1,0 +1,1 @@
+"""Resolving morphs: nicknames and coded aliases, which are not `token.morph`."""

@@ -1,0 +1,43 @@
+"""The weights that turn signals into one ranking, and into confidences.
+
+`python -m benchmarks morphs --only morph-weights` fits and prints them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+SIGNALS = ("context", "timeline", "cooccurrence", "spelling", "autoencoder")
+
+# A few candidates say little about what is usual, so some with no signal are added.
+BLANK_CANDIDATES = 3
+
+
+class Weights(NamedTuple):
+    """A log-linear choice among the candidates, and `nobody`: the score of none of them."""
+
+    context: float
+    timeline: float
+    cooccurrence: float
+    spelling: float
+    autoencoder: float
+    nobody: float
+
+    def without_times(self) -> "Weights":
+        """Contexts then stand in for timelines, or no confidence would be high."""
+        return self._replace(context=self.context + self.timeline, timeline=0)
+
+
+WEIGHTS = {
+    "fused": Weights(18.42, 6.76, 1.44, 1.75, 1.18, 7.98),
+    "autoencoder": Weights(0, 0, 0, 0, 9.01, 6.64),
+}
+
+
+def centred(scores: Floats) -> Floats:
+    """By how much each candidate, along the last axis, beats the usual one."""
+    usual = scores.sum(axis=-1, keepdims=True) / (scores.shape[-1] + BLANK_CANDIDATES)
+    return scores - usual

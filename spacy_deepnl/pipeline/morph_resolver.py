@@ -1,0 +1,362 @@
+"""deepnl_morph_resolver: marks nicknames with the names that they stand for."""
+
+import logging
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import srsly
+from spacy.language import Language
+from spacy.pipeline import Pipe
+from spacy.tokens import Doc, Span
+from spacy.training import Example
+
+from spacy_deepnl.corpus.chinese import ChineseTokenizer
+from spacy_deepnl.corpus.name_lists import read_names
+from spacy_deepnl.corpus.names import NameFinder
+from spacy_deepnl.files import InputError, excerpt
+from spacy_deepnl.morphs.discovery import discover
+from spacy_deepnl.morphs.explanation import explain
+from spacy_deepnl.morphs.index import MorphIndex
+from spacy_deepnl.morphs.usage import Usage
+from spacy_deepnl.pipeline.annotations import (
+    MORPH_LABEL,
+    register_extensions,
+    store_morphs,
+)
+from spacy_deepnl.pipeline.component import FORMAT_VERSION, check_version, loading
+
+logger = logging.getLogger(__name__)
+
+Row = dict[str, Any]
+
+CONTEXT_TOKENS = 15  # on each side of a mention
+DISCOVERIES = 100
+
+
+class MorphResolver(Pipe):  # type: ignore[misc]
+    """A morph is a nickname or coded alias, and has nothing to do with `token.morph`.
+
+    cfg: The listed `morphs`, the `confirmed` target of some, and `rejected` targets.
+    """
+
+    def __init__(
+        self, nlp: Language, name: str, *, spans_key: str, threshold: float
+    ) -> None:
+        if not 0 <= threshold <= 1:
+            raise ValueError(f"threshold is {threshold}; use a number from 0 to 1")
+        register_extensions()
+        self.vocab = nlp.vocab
+        self.name = name
+        self.spans_key = spans_key
+        self.threshold = threshold
+        self.cfg: dict[str, Any] = {
+            "format_version": FORMAT_VERSION,
+            "morphs": [],
+            "confirmed": {},
+            "rejected": {},
+        }
+        self._index: MorphIndex | None = None
+        self._marker: _Marker | None = None
+        is_ours = isinstance(nlp.tokenizer, ChineseTokenizer)
+        self._whole_names = nlp.tokenizer.names if is_ours else None  # type: ignore[attr-defined]
+
+    @property
+    def index(self) -> MorphIndex:
+        if self._index is None:
+            raise InputError(
+                f"the component {self.name!r} has read no corpus; build it with "
+                f"`deepnl morphs`, or set `corpus` in [initialize.components.{self.name}]"
+            )
+        return self._index
+
+    @property
+    def morphs(self) -> list[str]:
+        """Those that are looked for in a Doc: the listed and the confirmed."""
+        return list(dict.fromkeys([*self.cfg["morphs"], *self.cfg["confirmed"]]))
+
+    @property
+    def candidates(self) -> list[str]:
+        return [self.index.words[row] for row in self.index.candidates]
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]] | None = None,
+        *,
+        nlp: Language | None = None,
+        corpus: str | list[str] | None = None,
+        morphs: str | list[str] | None = None,
+        candidates: str | list[str] | None = None,
+        ner: str | None = None,
+        slot: float | str | list[float | str] | dict[str, float] | None = None,
+        encoding: str = "utf-8",
+        text_column: str | int | None = None,
+        time_column: str | int | None = None,
+        settings: dict[str, Any] | None = None,
+    ) -> None:
+        """Build from the files in `corpus`. Without any, keep what was built before.
+
+        morphs, candidates: A file, or the names themselves.
+        settings: Fields of `MorphSettings`.
+        """
+        if corpus is None or nlp is None:
+            self.index  # noqa: B018
+            return
+        self.build(
+            [Path(path) for path in ([corpus] if isinstance(corpus, str) else corpus)],
+            nlp,
+            morphs=morphs,
+            candidates=candidates,
+            ner=ner,
+            slot=slot,
+            encoding=encoding,
+            text_column=text_column,
+            time_column=time_column,
+            **(settings or {}),
+        )
+
+    def build(
+        self,
+        corpus: Any,
+        nlp: Language,
+        *,
+        morphs: Any = None,
+        candidates: Any = None,
+        encoding: str = "utf-8",
+        **options: Any,
+    ) -> None:
+        """Read a corpus with the tokenizer of `nlp`. Earlier decisions are kept."""
+        # Using a saved resolver needs none of the trainers.
+        from spacy_deepnl.morphs.building import index_corpus
+
+        listed = [] if morphs is None else read_names(morphs, "morph", encoding)
+        if candidates is not None:
+            candidates = read_names(candidates, "candidate", encoding)
+        self._index = index_corpus(
+            corpus,
+            nlp,
+            morphs=list(dict.fromkeys([*listed, *self.cfg["confirmed"]])),
+            candidates=candidates,
+            encoding=encoding,
+            **options,
+        )
+        self.cfg["morphs"] = listed
+        self._refresh()
+        for morph in listed:
+            try:
+                self.index.morph_row(morph)
+            except InputError as error:
+                logger.warning("Not ranked: %s.", error)
+
+    def rank(self, morph: str, k: int = 10) -> list[tuple[str, float]]:
+        """Up to `k` targets, the best first, each with its confidence or, for the
+        method "autoencoder", its cosine. Raises InputError if `morph` is too rare."""
+        score = 2 if self.index.method == "autoencoder" else 1
+        return [(found[0], found[score]) for found in self._rank(morph, k)]
+
+    def resolve(self, morph: str) -> tuple[str, float] | None:
+        """The target and its confidence, or None to abstain."""
+        for target, confidence, _ in self._rank(morph, 1):
+            if confidence >= self.threshold:
+                return target, confidence
+        return None
+
+    def explain(self, morph: str, target: str) -> dict[str, Any]:
+        """The evidence, as the tables `signals`, `shared_terms` and `timelines`."""
+        row, column = self.index.morph_row(morph), self._column(target)
+        if column is None:
+            raise InputError(
+                f"{excerpt(target)} is not a candidate; take one of `pipe.candidates`"
+            )
+        return {"morph": morph, "target": target, **explain(self.index, row, column)}
+
+    def confirm(self, morph: str, target: str) -> None:
+        """Make `target` the answer for `morph`. The corpus need not have either."""
+        morph, target = self._spelling(morph), self._spelling(target)
+        self.cfg["confirmed"][morph] = target
+        with suppress(ValueError):
+            self.cfg["rejected"].get(morph, []).remove(target)
+        self._refresh()
+
+    def reject(self, morph: str, target: str) -> None:
+        """Never give `target` for `morph`. This undoes `confirm`."""
+        morph, target = self._spelling(morph), self._spelling(target)
+        if self.cfg["confirmed"].get(morph) == target:
+            del self.cfg["confirmed"][morph]
+        if target not in (rejected := self.cfg["rejected"].setdefault(morph, [])):
+            rejected.append(target)
+        self._refresh()
+
+    def table(self) -> list[Row]:
+        """A row for each of `morphs`, with its best target and its `status`."""
+        rows = []
+        for morph in self.morphs:
+            target = confidence = None
+            try:
+                status = "unsure"
+                for target, confidence, _ in self._rank(morph, 1):  # noqa: B007
+                    if confidence >= self.threshold:
+                        is_ours = morph not in self.cfg["confirmed"]
+                        status = "accepted" if is_ours else "confirmed"
+            except InputError:
+                status = "too rare"
+            rows.append(self._row(morph, target, confidence, status))
+        return rows
+
+    def discover(self, k: int = DISCOVERIES) -> list[Row]:
+        """Likely morphs that are not among `morphs`, the likeliest first.
+
+        None of them is marked in a Doc until it is confirmed.
+        """
+        index = self.index
+        known = set(map(index.find, self.morphs))
+        rows: list[Row] = []
+        for row, column, confidence in discover(index):
+            morph, target = index.words[row], index.words[index.candidates[column]]
+            if row not in known and target not in self.cfg["rejected"].get(morph, ()):
+                rows.append(self._row(morph, target, confidence, "proposed"))
+        return rows[: max(k, 0)]
+
+    def __call__(self, doc: Doc) -> Doc:
+        marker = self._marker
+        if marker is None or marker.threshold != self.threshold:
+            marker = self._marker = _Marker(self)
+        store_morphs(doc, self.spans_key, marker.mark(doc))
+        return doc
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return srsly.msgpack_dumps(self._parts(exclude))
+
+    def from_bytes(
+        self, bytes_data: bytes, *, exclude: Iterable[str] = ()
+    ) -> "MorphResolver":
+        with loading(self.name):
+            self._load(srsly.msgpack_loads(bytes_data).__getitem__, exclude)
+        return self
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        Path(path).mkdir(parents=True, exist_ok=True)
+        for name, data in self._parts(exclude).items():
+            Path(path, name).write_bytes(data)
+
+    def from_disk(
+        self, path: str | Path, *, exclude: Iterable[str] = ()
+    ) -> "MorphResolver":
+        with loading(self.name, path):
+            self._load(lambda name: Path(path, name).read_bytes(), exclude, path)
+        return self
+
+    def _parts(self, exclude: Iterable[str]) -> dict[str, bytes]:
+        parts = {
+            "cfg": srsly.json_dumps(self.cfg, indent=2).encode(),
+            "index": srsly.msgpack_dumps(self._index and self._index.to_dict()),
+        }
+        return {name: parts[name] for name in parts if name not in set(exclude)}
+
+    def _load(
+        self,
+        read: Callable[[str], bytes],
+        exclude: Iterable[str],
+        path: str | Path | None = None,
+    ) -> None:
+        if "cfg" not in exclude:
+            cfg = srsly.json_loads(read("cfg"))
+            check_version(self.name, cfg["format_version"], path)
+            self.cfg = {key: cfg[key] for key in self.cfg}
+        if "index" not in exclude:
+            data = srsly.msgpack_loads(read("index"))
+            self._index = data and MorphIndex.from_dict(data)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self._marker = None
+        if self._whole_names is not None and self._index is not None:
+            # Name-like terms are the segmenter's own words already.
+            named = [] if self._index.candidate_source == "terms" else self.candidates
+            self._whole_names.set(self.name, [*self.morphs, *named])
+
+    def _rank(self, morph: str, k: int) -> list[tuple[str, float, float]]:
+        """Each target with its confidence and its cosine."""
+        index, morph = self.index, self._spelling(morph)
+        barred = list(self.cfg["rejected"].get(morph, ()))
+        confirmed = self.cfg["confirmed"].get(morph)
+        ranked = [] if confirmed is None else [(confirmed, 1.0, 1.0)]
+        if ranked and index.count(morph) < index.min_count:
+            return ranked[: max(k, 0)]
+        columns = map(self._column, barred + [confirmed] * len(ranked))
+        others = index.rank(
+            index.morph_row(morph), k, [c for c in columns if c is not None]
+        )
+        doubt = 1 - len(ranked)
+        ranked += [
+            (index.words[index.candidates.item(column)], doubt * confidence, cosine)
+            for column, confidence, cosine in others
+        ]
+        return ranked[: max(k, 0)]
+
+    def _spelling(self, name: str) -> str:
+        """The one way to write a name under which decisions are kept."""
+        if not (isinstance(name, str) and name.strip()):
+            raise InputError(f"found {excerpt(name)}, expected a name")
+        name = " ".join(name.split())
+        row = self.index.find(name)
+        # A capital may be what makes a name of a word.
+        if row is None or (self.index.words[row].islower() and not name.islower()):
+            return name
+        return self.index.words[row]
+
+    def _column(self, target: str) -> int | None:
+        return self.index.columns.get(self.index.find(target))  # type: ignore[arg-type]
+
+    def _row(
+        self, morph: str, target: str | None, confidence: float | None, status: str
+    ) -> Row:
+        return {
+            "morph": morph,
+            "count": self.index.count(morph),
+            "target": target,
+            "confidence": confidence and round(confidence, 4),
+            "status": status,
+        }
+
+
+class _Marker:
+    """The resolver's present answers, ready for finding them in text."""
+
+    def __init__(self, resolver: MorphResolver) -> None:
+        self.threshold = resolver.threshold
+        self._answers = {
+            row["morph"]: (row["target"], row["confidence"])
+            for row in resolver.table()
+            if row["status"] in ("accepted", "confirmed")
+        }
+        # An unresolved morph must still hide a shorter one that it contains.
+        self._finder = NameFinder(resolver.morphs)
+        rows = (resolver.index.find(target) for target, _ in self._answers.values())
+        self._usage = Usage(resolver.index, [row for row in rows if row is not None])
+
+    def mark(self, doc: Doc) -> list[tuple[Span, float]]:
+        marks, text, strings = [], doc.text, doc.vocab.strings
+        for start, end, morph in self._finder.find(text):
+            mention = text[start:end]
+            morph = mention if mention in self._answers else morph
+            span = doc.char_span(start, end)
+            if span is None or morph not in self._answers:
+                continue
+            target, confidence = self._answers[morph]
+            before = doc[max(span.start - CONTEXT_TOKENS, 0) : span.start]
+            words = [
+                token.text
+                for token in (*before, *doc[span.end : span.end + CONTEXT_TOKENS])
+                if not (token.is_stop or token.is_punct or token.is_space)
+            ]
+            is_first = not before or before[-1].text[-1] in '.!?\n"“'
+            if self._usage.is_nickname(mention, morph, target, words, is_first):
+                # These must outlive any memory zone.
+                span.label, span.kb_id = (
+                    strings.add(name, allow_transient=False)  # type: ignore[call-arg]
+                    for name in (MORPH_LABEL, target)
+                )
+                marks.append((span, confidence))
+        return marks
