@@ -13,6 +13,7 @@ from spacy.language import Language
 
 import spacy_deepnl
 from spacy_deepnl.corpus.name_lists import read_names, read_pairs
+from spacy_deepnl.corpus.records import read_records
 from spacy_deepnl.morphs.fusion import SIGNALS, Weights, centred
 from spacy_deepnl.morphs.index import MorphIndex
 
@@ -40,16 +41,24 @@ class MorphSet(NamedTuple):
         return read_names(self.file(run, "candidates.txt"), "candidate")
 
     def pipeline(self, run: Run, variant: str = "lists", **changes: Any) -> Language:
-        """Built from both lists with default settings, except for `changes`."""
+        """Built from both lists with default settings, except for `changes`.
+
+        The variant "untimed" is given the texts alone.
+        """
 
         def build(scratch: Path) -> Path:
             lists = {"morphs": self.morphs(run), "candidates": self.candidates(run)}
             options: Any = {**lists, "lang": self.lang, "threads": 1, **changes}
-            spacy_deepnl.resolve_morphs(self.file(run), scratch / "model", **options)
+            corpus: Any = self.file(run)
+            if variant == "untimed":
+                corpus = (record.text for record in read_records(corpus))
+            spacy_deepnl.resolve_morphs(corpus, scratch / "model", **options)
             return scratch / "model"
 
         name = f"morphs-{self.name.replace('/', '-')}-{variant}"
-        return spacy.load(kept(run, run.work / "ours" / name, build))
+        return spacy.load(
+            kept(run, run.work / "ours" / name, build, afresh=run.retrain)
+        )
 
     def held_out(self, run: Run, variant: str = "lists", **changes: Any) -> Language:
         """The same, with weights that were fitted without this corpus."""

@@ -27,6 +27,7 @@ from spacy_deepnl.morphs.times import (
     parse_slots,
     shown_periods,
 )
+from spacy_deepnl.morphs.usage import least_fits
 from spacy_deepnl.vectors.epochs import Report
 from spacy_deepnl.vectors.search import unit_rows
 
@@ -110,7 +111,7 @@ def build_index(
 
     rare = posts.lexicon.rare
     spellings, name_spellings = spelling_tables(posts)
-    return MorphIndex(
+    index = MorphIndex(
         method=settings.method,
         weights=WEIGHTS[settings.method],
         min_count=settings.min_count,
@@ -131,7 +132,10 @@ def build_index(
         periods=starts,
         uses=uses,
         reaches=reaches,
+        least_fits=[],
     )
+    index.least_fits = least_fits(index, rows, settings.seed)
+    return index
 
 
 def _stretches(

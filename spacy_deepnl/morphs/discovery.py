@@ -26,9 +26,13 @@ def discover(index: MorphIndex) -> list[tuple[int, int, float]]:
             target = index.candidates[column]
             # Of two candidates that fit each other, the rarer is taken for the morph.
             is_reversed = row in index.columns and row < target
-            morph, name = fold(index.words[row]), fold(index.words[target])
-            if not (is_reversed or name in morph or morph in name.split()):
+            if not (is_reversed or is_same_name(index.words[row], index.words[target])):
                 found.append((row, column, confidence))
     # Among thousands of rare terms, some fit a name well by accident.
     reliability = index.counts / (index.counts + index.min_count)
     return sorted(found, key=lambda item: -item[2] * reliability[item[0]])
+
+
+def is_same_name(morph: str, target: str) -> bool:
+    """A longer or shorter form of a name is no discovery."""
+    return fold(target) in fold(morph) or fold(morph) in fold(target).split()

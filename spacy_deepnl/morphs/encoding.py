@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
-from thinc.api import Adam, Model, use_ops
+from thinc.api import Adam, Model
 
 from spacy_deepnl.layers.autoencoder import ContextAutoencoder, reconstruction_loss
 from spacy_deepnl.morphs.posts import Posts
@@ -33,7 +33,7 @@ def word_vectors(posts: Posts, settings: MorphSettings, report: Report) -> Float
 
 
 def encode(vectors: Floats, contexts: csr_array, settings: MorphSettings) -> Floats:
-    """(terms, width). contexts: Has an entry for each term's effective context terms."""
+    """(terms, width). contexts: Has an entry for each effective context term."""
     rng = np.random.default_rng(settings.seed)
     code = nothing = np.zeros((len(vectors), 0), "float32")
     if settings.context_weight:  # §5.4: at 0, the context is not added at all
@@ -50,16 +50,15 @@ def _train(
 ) -> Floats:
     model = ContextAutoencoder(settings.width, X.shape[1], U.shape[1], depth=depth)
     _initialize(model, rng)
-    with use_ops("numpy"):
-        adam = Adam(LEARN_RATE, grad_clip=0.0, use_averages=False)
-        steps = min(settings.steps, MOST_EPOCHS * -(-len(X) // BATCH_ROWS))
-        for step in range(steps):
-            rows = rng.integers(len(X), size=BATCH_ROWS)
-            inputs = X[rows], U[rows]
-            outputs, backprop = model.begin_update(inputs)
-            backprop(reconstruction_loss(inputs, outputs, settings.context_weight)[1])
-            adam.learn_rate = LEARN_RATE * (1 - step / steps)
-            model.finish_update(adam)
+    adam = Adam(LEARN_RATE, grad_clip=0.0, use_averages=False)
+    steps = min(settings.steps, MOST_EPOCHS * -(-len(X) // BATCH_ROWS))
+    for step in range(steps):
+        rows = rng.integers(len(X), size=BATCH_ROWS)
+        inputs = X[rows], U[rows]
+        outputs, backprop = model.begin_update(inputs)
+        backprop(reconstruction_loss(inputs, outputs, settings.context_weight)[1])
+        adam.learn_rate = LEARN_RATE * (1 - step / steps)
+        model.finish_update(adam)
     blocks = (slice(row, row + BLOCK_ROWS) for row in range(0, len(X), BLOCK_ROWS))
     return np.concatenate([model.predict((X[rows], U[rows]))[0] for rows in blocks])
 

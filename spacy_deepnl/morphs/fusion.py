@@ -17,7 +17,7 @@ BLANK_CANDIDATES = 3
 
 
 class Weights(NamedTuple):
-    """A log-linear choice among the candidates, and `nobody`: the score of none of them."""
+    """Of a log-linear choice among candidates. `nobody` is the score of none."""
 
     context: float
     timeline: float

@@ -35,6 +35,7 @@ class MorphIndex:
     history: Counts by period, for people to read; `periods` has each one's start.
     uses, reaches: When each term is used, and what is within the time slot of each
         candidate's posts; or None if time rules no candidate out.
+    least_fits: See `usage.least_fits`.
     """
 
     method: str
@@ -57,6 +58,7 @@ class MorphIndex:
     periods: list[str | float]
     uses: Stretches | None
     reaches: Stretches | None
+    least_fits: list[float]
 
     def __post_init__(self) -> None:
         # The frequent come first, and so win a folded spelling that two terms share.

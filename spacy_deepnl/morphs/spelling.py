@@ -1,4 +1,4 @@
-"""How much a morph's spelling points to a name: initials, clippings, characters, pinyin.
+"""How a morph's spelling points to a name: initials, clippings, characters, pinyin.
 
 A name has keys, such as its initials and its prefixes. A morph asks for keys, each with
 a rough chance that a morph written like it was made from a name that has the key. That
@@ -88,7 +88,7 @@ def morph_keys(morph: str) -> Keys:
 
 
 def _candidate_keys(names: Sequence[str], runs: Counter[str]) -> list[Keys]:
-    """Each name's keys, and those of its fuller forms: KD fits Kevin Durant's Durant."""
+    """Each name's keys, and those of its fuller forms, so that KD fits Durant."""
     fuller, finder = defaultdict(list), NameFinder(names)
     for run, count in runs.most_common():
         for _, _, name in finder.find(run):

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from datetime import datetime, timedelta
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,12 +26,21 @@ Slot = float | str | list[float | str] | Mapping[str, float] | None
 
 
 def in_days(times: Times) -> tuple[Times, bool]:
-    """Unix times, in seconds or finer, as days; and whether the times are dates."""
+    """Dates as days since 1970, and other numbers as they are; and which they were."""
     times = np.array(times)
-    for _ in range(3):
+    for _ in range(3):  # from milli-, micro- or nanoseconds
         times[abs(times) >= 1000 * LEAST_UNIX_TIME] /= 1000
-    are_dates = bool((abs(times) >= LEAST_UNIX_TIME).any())
-    return times / DAY if are_dates else times, are_dates
+    is_timed = ~np.isnan(times)
+    known, which = np.unique(times[is_timed], return_inverse=True)
+    are_midnights = known.any() and not (known % DAY).any()
+    if are_midnights or (abs(known) >= LEAST_UNIX_TIME).any():
+        return times / DAY, True
+    with suppress(ValueError):
+        if len(known) and known[0] >= 1e7:  # perhaps ISO's short form, as in 20240331
+            dates = [datetime.strptime(f"{number:.9g}", "%Y%m%d") for number in known]
+            times[is_timed] = np.array(dates, "datetime64[D]").astype(float)[which]
+            return times, True
+    return times, False
 
 
 def even_bins(times: Times) -> Ints:
@@ -48,7 +58,7 @@ def even_bins(times: Times) -> Ints:
 
 
 def shown_periods(times: Times, are_dates: bool) -> tuple[Ints, list[str | float]]:
-    """Each post's period, or -1, and where each of these equally long periods starts."""
+    """Each post's period, or -1, and the starts of these equally long periods."""
     is_timed = ~np.isnan(times)
     periods = np.full(len(times), -1, "int32")
     if not is_timed.any():
@@ -63,12 +73,11 @@ def shown_periods(times: Times, are_dates: bool) -> tuple[Ints, list[str | float
 
 
 def _date(days: float) -> str:
-    moment = datetime(1970, 1, 1) + timedelta(seconds=round(days * DAY))
-    return moment.isoformat().removesuffix("T00:00:00")
+    return str(np.datetime64(round(days * DAY), "s")).removesuffix("T00:00:00")
 
 
 def parse_slots(slot: Slot) -> dict[Path | None, float]:
-    """From a number, "[FILE=]NUMBER" items or a mapping. None stands for other files."""
+    """From a number, "[FILE=]NUMBER" items or a mapping. None means any file."""
     if isinstance(slot, Mapping):
         items = list(slot.items())
     else:
@@ -108,7 +117,7 @@ class Stretches(NamedTuple):
         """
         starts = np.nan_to_num(times - reach, nan=-np.inf)
         stops = np.nan_to_num(times + reach, nan=np.inf)
-        # With starts and stops sorted separately, gaps in the union stay where they are.
+        # Sorting starts and stops separately leaves their union as it is.
         starts, stops = (ends[np.lexsort((ends, rows))] for ends in (starts, stops))
         rows = np.sort(rows)
         is_first = np.ones(len(rows), bool)

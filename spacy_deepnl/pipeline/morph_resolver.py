@@ -9,29 +9,26 @@ from typing import Any
 import srsly
 from spacy.language import Language
 from spacy.pipeline import Pipe
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_deepnl.corpus.chinese import ChineseTokenizer
 from spacy_deepnl.corpus.name_lists import read_names
-from spacy_deepnl.corpus.names import NameFinder
 from spacy_deepnl.files import InputError, excerpt
 from spacy_deepnl.morphs.discovery import discover
 from spacy_deepnl.morphs.explanation import explain
 from spacy_deepnl.morphs.index import MorphIndex
-from spacy_deepnl.morphs.usage import Usage
 from spacy_deepnl.pipeline.annotations import (
-    MORPH_LABEL,
     register_extensions,
     store_morphs,
 )
 from spacy_deepnl.pipeline.component import FORMAT_VERSION, check_version, loading
+from spacy_deepnl.pipeline.morph_marker import MorphMarker
 
 logger = logging.getLogger(__name__)
 
 Row = dict[str, Any]
 
-CONTEXT_TOKENS = 15  # on each side of a mention
 DISCOVERIES = 100
 
 
@@ -58,7 +55,7 @@ class MorphResolver(Pipe):  # type: ignore[misc]
             "rejected": {},
         }
         self._index: MorphIndex | None = None
-        self._marker: _Marker | None = None
+        self._marker: MorphMarker | None = None
         is_ours = isinstance(nlp.tokenizer, ChineseTokenizer)
         self._whole_names = nlp.tokenizer.names if is_ours else None  # type: ignore[attr-defined]
 
@@ -67,9 +64,15 @@ class MorphResolver(Pipe):  # type: ignore[misc]
         if self._index is None:
             raise InputError(
                 f"the component {self.name!r} has read no corpus; build it with "
-                f"`deepnl morphs`, or set `corpus` in [initialize.components.{self.name}]"
+                "`deepnl morphs`, or set `corpus` in "
+                f"[initialize.components.{self.name}]"
             )
         return self._index
+
+    @index.setter
+    def index(self, index: MorphIndex) -> None:
+        self._index = index
+        self._refresh()
 
     @property
     def morphs(self) -> list[str]:
@@ -101,7 +104,7 @@ class MorphResolver(Pipe):  # type: ignore[misc]
         settings: Fields of `MorphSettings`.
         """
         if corpus is None or nlp is None:
-            self.index  # noqa: B018
+            self.index = self.index  # which raises if there is none
             return
         self.build(
             [Path(path) for path in ([corpus] if isinstance(corpus, str) else corpus)],
@@ -133,7 +136,7 @@ class MorphResolver(Pipe):  # type: ignore[misc]
         listed = [] if morphs is None else read_names(morphs, "morph", encoding)
         if candidates is not None:
             candidates = read_names(candidates, "candidate", encoding)
-        self._index = index_corpus(
+        index = index_corpus(
             corpus,
             nlp,
             morphs=list(dict.fromkeys([*listed, *self.cfg["confirmed"]])),
@@ -141,8 +144,7 @@ class MorphResolver(Pipe):  # type: ignore[misc]
             encoding=encoding,
             **options,
         )
-        self.cfg["morphs"] = listed
-        self._refresh()
+        self.cfg["morphs"], self.index = listed, index
         for morph in listed:
             try:
                 self.index.morph_row(morph)
@@ -192,15 +194,15 @@ class MorphResolver(Pipe):  # type: ignore[misc]
         """A row for each of `morphs`, with its best target and its `status`."""
         rows = []
         for morph in self.morphs:
-            target = confidence = None
             try:
-                status = "unsure"
-                for target, confidence, _ in self._rank(morph, 1):  # noqa: B007
-                    if confidence >= self.threshold:
-                        is_ours = morph not in self.cfg["confirmed"]
-                        status = "accepted" if is_ours else "confirmed"
+                best = self._rank(morph, 1)
             except InputError:
-                status = "too rare"
+                rows.append(self._row(morph, None, None, "too rare"))
+                continue
+            target, confidence = best[0][:2] if best else (None, None)
+            status = "accepted" if self.resolve(morph) else "unsure"
+            if self._spelling(morph) in self.cfg["confirmed"]:
+                status = "confirmed"
             rows.append(self._row(morph, target, confidence, status))
         return rows
 
@@ -221,7 +223,9 @@ class MorphResolver(Pipe):  # type: ignore[misc]
     def __call__(self, doc: Doc) -> Doc:
         marker = self._marker
         if marker is None or marker.threshold != self.threshold:
-            marker = self._marker = _Marker(self)
+            marker = self._marker = MorphMarker(
+                self.index, self.table(), self.threshold
+            )
         store_morphs(doc, self.spans_key, marker.mark(doc))
         return doc
 
@@ -301,10 +305,9 @@ class MorphResolver(Pipe):  # type: ignore[misc]
             raise InputError(f"found {excerpt(name)}, expected a name")
         name = " ".join(name.split())
         row = self.index.find(name)
+        term = name if row is None else self.index.words[row]
         # A capital may be what makes a name of a word.
-        if row is None or (self.index.words[row].islower() and not name.islower()):
-            return name
-        return self.index.words[row]
+        return name if term.islower() and term not in self.cfg["morphs"] else term
 
     def _column(self, target: str) -> int | None:
         return self.index.columns.get(self.index.find(target))  # type: ignore[arg-type]
@@ -319,44 +322,3 @@ class MorphResolver(Pipe):  # type: ignore[misc]
             "confidence": confidence and round(confidence, 4),
             "status": status,
         }
-
-
-class _Marker:
-    """The resolver's present answers, ready for finding them in text."""
-
-    def __init__(self, resolver: MorphResolver) -> None:
-        self.threshold = resolver.threshold
-        self._answers = {
-            row["morph"]: (row["target"], row["confidence"])
-            for row in resolver.table()
-            if row["status"] in ("accepted", "confirmed")
-        }
-        # An unresolved morph must still hide a shorter one that it contains.
-        self._finder = NameFinder(resolver.morphs)
-        rows = (resolver.index.find(target) for target, _ in self._answers.values())
-        self._usage = Usage(resolver.index, [row for row in rows if row is not None])
-
-    def mark(self, doc: Doc) -> list[tuple[Span, float]]:
-        marks, text, strings = [], doc.text, doc.vocab.strings
-        for start, end, morph in self._finder.find(text):
-            mention = text[start:end]
-            morph = mention if mention in self._answers else morph
-            span = doc.char_span(start, end)
-            if span is None or morph not in self._answers:
-                continue
-            target, confidence = self._answers[morph]
-            before = doc[max(span.start - CONTEXT_TOKENS, 0) : span.start]
-            words = [
-                token.text
-                for token in (*before, *doc[span.end : span.end + CONTEXT_TOKENS])
-                if not (token.is_stop or token.is_punct or token.is_space)
-            ]
-            is_first = not before or before[-1].text[-1] in '.!?\n"“'
-            if self._usage.is_nickname(mention, morph, target, words, is_first):
-                # These must outlive any memory zone.
-                span.label, span.kb_id = (
-                    strings.add(name, allow_transient=False)  # type: ignore[call-arg]
-                    for name in (MORPH_LABEL, target)
-                )
-                marks.append((span, confidence))
-        return marks

@@ -1,4 +1,4 @@
-"""`deepnl evaluate` for morphs: precision at k, from pairs of a morph and its target."""
+"""`deepnl evaluate` for morphs: precision at k, from pairs of morph and target."""
 
 import logging
 import os

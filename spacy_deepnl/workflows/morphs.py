@@ -81,7 +81,7 @@ def find_resolver(nlp: Language) -> MorphResolver | None:
 
 
 def _check_output(output: StrPath, corpus: Any, base: StrPath | None) -> None:
-    """A resolver may take the place of another, unless that holds a user's decisions."""
+    """A resolver may take the place of another, unless that holds decisions."""
     cfg = Path(output, FACTORY, "cfg")
     saved = srsly.read_json(cfg) if cfg.is_file() else {}
     has_decisions = saved.get("confirmed") or saved.get("rejected")

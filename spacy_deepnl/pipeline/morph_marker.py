@@ -1,0 +1,55 @@
+"""Finding, in a Doc, the mentions of morphs that have a target."""
+
+from typing import Any
+
+from spacy.tokens import Doc, Span
+
+from spacy_deepnl.corpus.names import NameFinder
+from spacy_deepnl.morphs.index import MorphIndex
+from spacy_deepnl.morphs.usage import Usage
+from spacy_deepnl.pipeline.annotations import MORPH_LABEL
+
+CONTEXT_TOKENS = 15  # on each side of a mention
+
+
+class MorphMarker:
+    """table: A resolver's, made with this `threshold`."""
+
+    def __init__(
+        self, index: MorphIndex, table: list[dict[str, Any]], threshold: float
+    ) -> None:
+        self.threshold = threshold
+        self._answers = {
+            row["morph"]: (row["target"], row["confidence"])
+            for row in table
+            if row["status"] in ("accepted", "confirmed")
+        }
+        # An unresolved morph must still hide a shorter one that it contains.
+        self._finder = NameFinder([*self._answers, *(row["morph"] for row in table)])
+        rows = (index.find(target) for target, _ in self._answers.values())
+        self._usage = Usage(index, [row for row in rows if row is not None])
+
+    def mark(self, doc: Doc) -> list[tuple[Span, float]]:
+        marks, text, strings = [], doc.text, doc.vocab.strings
+        for start, end, morph in self._finder.find(text):
+            mention = text[start:end]
+            morph = mention if mention in self._answers else morph
+            span = doc.char_span(start, end)
+            if span is None or morph not in self._answers:
+                continue
+            target, confidence = self._answers[morph]
+            before = doc[max(span.start - CONTEXT_TOKENS, 0) : span.start]
+            words = [
+                token.text
+                for token in (*before, *doc[span.end : span.end + CONTEXT_TOKENS])
+                if not (token.is_stop or token.is_punct or token.is_space)
+            ]
+            is_first = not before or before[-1].text[-1] in '.!?\n"“'
+            if self._usage.is_nickname(mention, morph, target, words, is_first):
+                # These must outlive any memory zone.
+                span.label, span.kb_id = (
+                    strings.add(name, allow_transient=False)  # type: ignore[call-arg]
+                    for name in (MORPH_LABEL, target)
+                )
+                marks.append((span, confidence))
+        return marks
