@@ -39,7 +39,7 @@ def _read_list(path: StrPath, kind: str, encoding: str) -> list[str]:
     for number, line in read_lines(path, encoding):
         cells = [line]
         if format_suffix(path) == ".csv":
-            cells = next(csv.reader([line.strip(",; ")]), [""])
+            cells = next(csv.reader([line.strip(",; ")])) or [""]
         name = cells[0].strip()
         if "\t" in name or len(cells) > 1:
             raise InputError(

@@ -76,14 +76,17 @@ class WholeNames:
         self._finder = NameFinder(every) if every else None
 
     def split(self, text: str, segment: Callable[[str], list[str]]) -> list[str]:
-        """The words of `text`. `segment` gives those that lie between names."""
-        if self._finder is None:
-            return segment(text)
-        words, done = [], 0
-        for start, end, _ in self._finder.find(text):
-            words += [*segment(text[done:start]), *text[start:end].split()]
-            done = end
-        return words + segment(text[done:])
+        """The words that `segment` gives, cut again as `keep_whole` would cut them."""
+        words = segment(text)
+        if not (mentions := self._finder and list(self._finder.find(text))):
+            return words
+        cuts, at = {0}, 0
+        for word in words:
+            cuts.add(at := text.index(word, at) + len(word))
+        for start, end, _ in mentions:
+            cuts.difference_update(range(start, end))
+            cuts.update((start, end))
+        return [w for a, b in pairwise(sorted(cuts)) for w in text[a:b].split()]
 
 
 def keep_whole(corpus: TokenCorpus, names: Iterable[str]) -> None:

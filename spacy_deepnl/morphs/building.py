@@ -159,4 +159,4 @@ def _stretches(
 
 def _shorts(codes: Floats) -> NDArray[np.int16]:
     shorts = np.rint(unit_rows(codes) * CODE_SCALE).astype("int16")
-    return np.pad(shorts, [(0, 0), (0, -codes.shape[1] % 32)])
+    return np.pad(shorts, [(0, 0), (0, -codes.shape[1] % 2)])

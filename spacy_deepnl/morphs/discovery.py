@@ -22,7 +22,7 @@ def discover(index: MorphIndex) -> list[tuple[int, int, float]]:
     """Each morph's row, its target's column and the confidence, the likeliest first."""
     found = []
     for row in possible_morphs(index):
-        for column, confidence, _ in index.rank(row, 1):
+        for column, confidence in index.rank(row, 1):
             target = index.candidates[column]
             # Of two candidates that fit each other, the rarer is taken for the morph.
             is_reversed = row in index.columns and row < target

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from spacy_deepnl.morphs.fusion import SIGNALS, centred
 from spacy_deepnl.morphs.index import MorphIndex
 
@@ -12,7 +14,7 @@ def explain(index: MorphIndex, row: int, column: int) -> dict[str, Any]:
     """The evidence that the term in `row` means the candidate in `column`."""
     target = int(index.candidates[column])
     signals = index.signals(row)
-    points = index.signal_weights * centred(signals)[:, column]
+    points = np.array(index.signal_weights) * centred(signals)[:, column]
     support = points.clip(0)
     shares = support / (support.sum() or 1)
     shared = (index.contexts[[row]] * index.contexts[[target]]).tocoo()

@@ -37,7 +37,10 @@ WEIGHTS = {
 }
 
 
-def centred(scores: Floats) -> Floats:
-    """By how much each candidate, along the last axis, beats the usual one."""
-    usual = scores.sum(axis=-1, keepdims=True) / (scores.shape[-1] + BLANK_CANDIDATES)
-    return scores - usual
+def usual(scores: Floats) -> Floats:
+    """What a candidate scores by default, along the last axis. More is evidence."""
+    return scores.sum(axis=-1) / (scores.shape[-1] + BLANK_CANDIDATES)
+
+
+def centred(signals: Floats) -> Floats:
+    return signals - usual(signals)[:, None]

@@ -1,9 +1,8 @@
 """All that is kept of a corpus, and the ranking of candidates from it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,8 @@ from spacy.strings import get_string_id
 
 from spacy_deepnl.corpus.names import fold
 from spacy_deepnl.files import InputError
-from spacy_deepnl.kernels import SparseRows, best_indices, short_products
-from spacy_deepnl.morphs.fusion import SIGNALS, Floats, Weights, centred
+from spacy_deepnl.kernels import ShortRows, SparseRows, best_indices, total_odds
+from spacy_deepnl.morphs.fusion import SIGNALS, Floats, Weights, usual
 from spacy_deepnl.morphs.times import Ints, Stretches
 
 CODE_SCALE = 1 << 14
@@ -28,7 +27,7 @@ class MorphIndex:
     rare_keys, rare_counts: Tokens under `min_count`, as hashes of folded text.
     candidates: Their rows. A candidate's "column" is its place here.
     candidate_source: "list", "entities" or "terms".
-    codes: The autoencoder's, of length CODE_SCALE and padded for the kernel.
+    codes: The autoencoder's, of length CODE_SCALE and of an even width.
     contexts, timelines: Rows of length 1, over terms and over bins of time.
     cooccurrence: (terms, candidates).
     spellings, name_spellings: See `spelling_tables`.
@@ -66,15 +65,16 @@ class MorphIndex:
         for row, word in enumerate(self.words):
             self._rows.setdefault(fold(word), row)
         self.columns = {row: i for i, row in enumerate(self.candidates.tolist())}
-        self._codes = self.codes[self.candidates]
+        self.names = [self.words[row] for row in self.columns]
+        self._codes = ShortRows(self.codes[self.candidates])
         itself = np.arange(len(self.candidates) + 1)
         pairs = [
             (self.contexts, self.contexts[self.candidates].T.tocsr()),
             (self.timelines, self.timelines[self.candidates].T.tocsr()),
             (self.cooccurrence, csr_array((np.ones(itself[-1]), itself[:-1], itself))),
-            (self.spellings, self.name_spellings),
         ]
         self._products = [tuple(map(_for_kernel, pair)) for pair in pairs]
+        self._spellings = _for_kernel(self.spellings), _for_kernel(self.name_spellings)
 
     def find(self, term: str) -> int | None:
         """The row of a term, as it is written or else in another letter case."""
@@ -103,19 +103,21 @@ class MorphIndex:
             f"corpus, and ranking needs {self.min_count}; {fix}"
         )
 
-    def signals(self, row: int) -> Floats:
-        """(SIGNALS, candidates): how well each candidate fits a term."""
-        signals = np.zeros((len(SIGNALS), len(self.candidates)), "float32")
-        *sparse, autoencoder = signals
-        spelling = sparse[-1]
-        spelling += 1
-        for (terms, candidates), sums in zip(self._products, sparse, strict=True):
-            terms.add_product(row, candidates, sums)
-        np.log(spelling, out=spelling)
-        short_products(self._codes, self.codes[row], CODE_SCALE**-2, autoencoder)
+    def scores(self, row: int, weights: Sequence[float]) -> Floats:
+        """For each candidate, the weighted sum of its SIGNALS for a term."""
+        *linear, spelling, autoencoder = weights
+        scores = self._codes.multiply(self.codes[row], autoencoder / CODE_SCALE**2)
+        for (terms, names), weight in zip(self._products, linear, strict=True):
+            terms.add_product(row, names, weight, scores)
+        terms, names = self._spellings
+        terms.add_log_product(row, names, spelling, scores)
         if row in self.columns:
-            signals[:, self.columns[row]] = 0
-        return signals
+            scores[self.columns[row]] = 0
+        return scores
+
+    def signals(self, row: int) -> Floats:
+        """(SIGNALS, candidates): each signal by itself."""
+        return np.array([self.scores(row, one) for one in np.eye(len(SIGNALS))])
 
     def barred(self, row: int) -> list[int]:
         """The columns that cannot be a term's target."""
@@ -126,27 +128,24 @@ class MorphIndex:
 
     def rank(
         self, row: int, k: int, barred: Iterable[int] = ()
-    ) -> list[tuple[int, float, float]]:
-        """The best columns, each with its confidence and its autoencoder cosine."""
-        signals = self.signals(row)
-        scores = centred(self.signal_weights @ signals)
-        scores[[*self.barred(row), *barred]] = -np.inf
+    ) -> list[tuple[int, float]]:
+        """The best columns, each with its confidence."""
+        scores = self.scores(row, self.signal_weights)
+        nobody = self.weights.nobody + float(usual(scores))
+        for column in (*self.barred(row), *barred):
+            scores[column] = -np.inf
         if not (best := best_indices(scores, k)):
             return []
-        top = max(float(scores[best[0]]), self.weights.nobody)
-        scores -= top
-        odds = np.exp(scores, out=scores)
-        total = float(odds.sum()) + math.exp(self.weights.nobody - top)
-        return [(i, odds.item(i) / total, signals.item(-1, i)) for i in best]
+        top = max(scores.item(best[0]), nobody)
+        total = total_odds(scores, top) + math.exp(nobody - top)
+        return [
+            (column, math.exp(scores.item(column) - top) / total) for column in best
+        ]
 
     @property
-    def signal_weights(self) -> Floats:
-        weights = self.weights if self.has_timelines else self.weights.without_times()
-        return np.array(weights[:-1], "float32")
-
-    @cached_property
-    def has_timelines(self) -> bool:
-        return bool(self.timelines.shape[1] > 1)
+    def signal_weights(self) -> Sequence[float]:
+        has_timelines = self.timelines.shape[1] > 1
+        return (self.weights if has_timelines else self.weights.without_times())[:-1]
 
     def to_dict(self) -> dict[str, Any]:
         """Lists, numbers and arrays, which msgpack can hold."""

@@ -21,7 +21,8 @@ from spacy_deepnl.vectors.search import unit_rows
 FAILING = 15, 1
 # The subject is another if words that the corpus lacks outweigh the rest by this much.
 STRANGE_WORDS = 2.5, 4
-FAMILIAR_WEIGHT = 0.6
+# The share of such words in text on another subject, and its range in the corpus's own.
+STRANGE_ELSEWHERE, STRANGE_HERE = 0.6, (0.05, 0.3)
 # No more is asked of a fit, however uniform the corpus.
 GOOD_FIT = 0.1
 SAMPLED_MENTIONS, SAMPLED_WINDOW = 1000, 6
@@ -35,6 +36,11 @@ class Usage:
         rows = sorted(set(targets))
         shares = (index.counts / index.counts.sum()).astype("float32")
         self._usual = shares @ index.codes / CODE_SCALE
+        rare = index.rare_counts.sum()
+        here = np.clip(rare / (rare + index.counts.sum()), *STRANGE_HERE)
+        # A familiar word's log-likelihood ratio, in units of a strange one's.
+        familiar = np.log((1 - here) / (1 - STRANGE_ELSEWHERE))
+        self._familiar_weight = familiar / np.log(STRANGE_ELSEWHERE / here)
         contexts = index.contexts[rows]
         sums = contexts @ index.codes / CODE_SCALE
         subjects = unit_rows(sums - np.outer(contexts.sum(axis=1), self._usual))
@@ -64,7 +70,7 @@ class Usage:
         owes_capital = starts_sentence and mention == fold(mention).capitalize()
         is_name = kind not in (Kind.WORD, Kind.CASED) and not is_lowered
         is_name &= not (owes_capital and mention[0].isupper())
-        strange = len(rows) - (1 + FAMILIAR_WEIGHT) * len(known)
+        strange = len(rows) - (1 + self._familiar_weight) * len(known)
         if strange > STRANGE_WORDS[is_name]:
             return False
         return not known or self.fit(known, target_row) >= index.least_fits[is_name]

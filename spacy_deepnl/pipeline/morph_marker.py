@@ -19,6 +19,7 @@ class MorphMarker:
         self, index: MorphIndex, table: list[dict[str, Any]], threshold: float
     ) -> None:
         self.threshold = threshold
+        self._index = index
         self._answers = {
             row["morph"]: (row["target"], row["confidence"])
             for row in table
@@ -38,6 +39,8 @@ class MorphMarker:
             if span is None or morph not in self._answers:
                 continue
             target, confidence = self._answers[morph]
+            if self._starts_other_name(span, target):
+                continue
             before = doc[max(span.start - CONTEXT_TOKENS, 0) : span.start]
             words = [
                 token.text
@@ -53,3 +56,12 @@ class MorphMarker:
                 )
                 marks.append((span, confidence))
         return marks
+
+    def _starts_other_name(self, span: Span, target: str) -> bool:
+        """As Andy does in "Andy Warhol", if the corpus has no Warhol."""
+        return span[-1].is_title and any(
+            token.is_title
+            and not (token.is_stop or self._index.count(token.text))
+            and token.text not in target
+            for token in span.doc[span.end : span.end + 1]
+        )

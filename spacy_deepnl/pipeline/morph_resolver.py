@@ -81,7 +81,7 @@ class MorphResolver(Pipe):  # type: ignore[misc]
 
     @property
     def candidates(self) -> list[str]:
-        return [self.index.words[row] for row in self.index.candidates]
+        return list(self.index.names)
 
     def initialize(
         self,
@@ -154,12 +154,11 @@ class MorphResolver(Pipe):  # type: ignore[misc]
     def rank(self, morph: str, k: int = 10) -> list[tuple[str, float]]:
         """Up to `k` targets, the best first, each with its confidence or, for the
         method "autoencoder", its cosine. Raises InputError if `morph` is too rare."""
-        score = 2 if self.index.method == "autoencoder" else 1
-        return [(found[0], found[score]) for found in self._rank(morph, k)]
+        return self._rank(morph, k, by_cosine=self.index.method == "autoencoder")
 
     def resolve(self, morph: str) -> tuple[str, float] | None:
         """The target and its confidence, or None to abstain."""
-        for target, confidence, _ in self._rank(morph, 1):
+        for target, confidence in self._rank(morph, 1):
             if confidence >= self.threshold:
                 return target, confidence
         return None
@@ -199,7 +198,7 @@ class MorphResolver(Pipe):  # type: ignore[misc]
             except InputError:
                 rows.append(self._row(morph, None, None, "too rare"))
                 continue
-            target, confidence = best[0][:2] if best else (None, None)
+            target, confidence = best[0] if best else (None, None)
             status = "accepted" if self.resolve(morph) else "unsure"
             if self._spelling(morph) in self.cfg["confirmed"]:
                 status = "confirmed"
@@ -215,7 +214,7 @@ class MorphResolver(Pipe):  # type: ignore[misc]
         known = set(map(index.find, self.morphs))
         rows: list[Row] = []
         for row, column, confidence in discover(index):
-            morph, target = index.words[row], index.words[index.candidates[column]]
+            morph, target = index.words[row], index.names[column]
             if row not in known and target not in self.cfg["rejected"].get(morph, ()):
                 rows.append(self._row(morph, target, confidence, "proposed"))
         return rows[: max(k, 0)]
@@ -280,24 +279,26 @@ class MorphResolver(Pipe):  # type: ignore[misc]
             named = [] if self._index.candidate_source == "terms" else self.candidates
             self._whole_names.set(self.name, [*self.morphs, *named])
 
-    def _rank(self, morph: str, k: int) -> list[tuple[str, float, float]]:
-        """Each target with its confidence and its cosine."""
+    def _rank(
+        self, morph: str, k: int, *, by_cosine: bool = False
+    ) -> list[tuple[str, float]]:
         index, morph = self.index, self._spelling(morph)
-        barred = list(self.cfg["rejected"].get(morph, ()))
-        confirmed = self.cfg["confirmed"].get(morph)
-        ranked = [] if confirmed is None else [(confirmed, 1.0, 1.0)]
-        if ranked and index.count(morph) < index.min_count:
-            return ranked[: max(k, 0)]
-        columns = map(self._column, barred + [confirmed] * len(ranked))
-        others = index.rank(
-            index.morph_row(morph), k, [c for c in columns if c is not None]
-        )
-        doubt = 1 - len(ranked)
-        ranked += [
-            (index.words[index.candidates.item(column)], doubt * confidence, cosine)
-            for column, confidence, cosine in others
-        ]
-        return ranked[: max(k, 0)]
+        barred = self.cfg["rejected"].get(morph, [])
+        first = []
+        if (confirmed := self.cfg["confirmed"].get(morph)) is not None:
+            first, barred = [(confirmed, 1.0)], [*barred, confirmed]
+            if index.count(morph) < index.min_count:
+                return first[: max(k, 0)]
+        row = index.morph_row(morph)
+        columns = [c for c in map(self._column, barred) if c is not None]
+        ranked = index.rank(row, k, columns)
+        if by_cosine:
+            cosines = index.signals(row)[-1].clip(-1, 1)
+            ranked = [(column, cosines.item(column)) for column, _ in ranked]
+        elif first:
+            ranked = [(column, 0.0) for column, _ in ranked]
+        others = [(index.names[column], score) for column, score in ranked]
+        return (first + others)[: max(k, 0)]
 
     def _spelling(self, name: str) -> str:
         """The one way to write a name under which decisions are kept."""

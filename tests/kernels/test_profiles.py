@@ -37,27 +37,28 @@ def test_strongest_columns(simd, window, by_count):
 def test_sparse_products(simd):
     a, b = (
         random_array(shape, density=0.4, dtype="f", format="csr", rng=0)
-        for shape in ((4, 20), (20, 7))
+        for shape in ((4, 20), (20, 17))
     )
     left, right = (
         simd.SparseRows(m.indptr, m.indices, m.data, m.shape[1]) for m in (a, b)
     )
-    sums = np.ones(7, "f")
-    left.add_product(2, right, sums)
-    assert sums == pytest.approx(1 + (a @ b).toarray()[2])
+    sums = np.ones(17, "f")
+    left.add_product(2, right, 3, sums)
+    left.add_log_product(1, right, 2, sums)
+    product = (a @ b).toarray()
+    assert sums == pytest.approx(1 + 3 * product[2] + 2 * np.log1p(product[1]))
     with pytest.raises(IndexError):
-        left.add_product(4, right, sums)
+        left.add_product(4, right, 1, sums)
     with pytest.raises(IndexError):
         simd.SparseRows(a.indptr, a.indices, a.data, 3)
     with pytest.raises(ValueError, match="shapes"):
-        left.add_product(0, left, sums)
+        left.add_product(0, left, 1, sums)
 
 
 def test_short_products(simd):
-    table = np.random.default_rng(0).integers(-999, 999, (9, 96)).astype("int16")
-    out = np.empty(9, "f")
-    simd.short_products(table, table[0], 0.5, out)
-    assert out == pytest.approx(0.5 * table.astype(int) @ table[0])
+    table = np.random.default_rng(0).integers(-999, 999, (70, 10)).astype("int16")
+    products = simd.ShortRows(table).multiply(table[0], 0.5)
+    assert products == pytest.approx(0.5 * table.astype(int) @ table[0])
 
 
 @pytest.mark.parametrize("k", [0, 1, 7, 100])
@@ -66,3 +67,11 @@ def test_best_indices(simd, k):
     scores[::5] = -np.inf
     expected = np.argsort(-scores, kind="stable")[: min(k, 40)]
     assert simd.best_indices(scores, k) == expected.tolist()
+
+
+@pytest.mark.parametrize("size", [1, 16, 1003])
+def test_total_odds(simd, size):
+    scores = np.random.default_rng(0).normal(0, 8, size).astype("f")
+    scores[1::7] = -np.inf
+    expected = np.exp(scores - scores.max(), dtype="d").sum()
+    assert simd.total_odds(scores, scores.max()) == pytest.approx(expected, rel=1e-4)

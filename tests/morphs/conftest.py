@@ -58,7 +58,7 @@ class World:
 
     def build(self, corpus=None, output=None, **options):
         lists = {"morphs": self.morphs, "candidates": self.candidates}
-        options = {**lists, "threads": 1, "epochs": 30, "steps": 20, **options}
+        options = {**lists, "threads": 1, "epochs": 6, "steps": 10, **options}
         corpus = self.posts if corpus is None else corpus
         return spacy_deepnl.resolve_morphs(corpus, output, **options)
 

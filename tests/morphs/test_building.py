@@ -26,7 +26,7 @@ def retimed(posts, convert):
 
 
 def test_the_papers_method_ranks_by_cosine(world):
-    pipe = world.resolver(method="autoencoder", slot=1000, steps=300)
+    pipe = world.resolver(method="autoencoder", slot=1000, steps=300, epochs=30)
     for morph, target in world.pairs[:4]:
         (name, cosine), *_, (_, least) = pipe.rank(morph)
         assert name == target

@@ -68,6 +68,7 @@ def test_mentions_have_a_target_and_a_confidence(nlp, pipe, marks):
         ("the flash got the rebound at the buzzer", True),
         ("I met the Flash yesterday", True),
         ("Maestro!", True),
+        ("I met Maestro Toscanini", False),
     ],
 )
 def test_an_ordinary_sense_is_left_unmarked(nlp, marks, text, is_marked):
