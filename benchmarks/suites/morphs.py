@@ -101,7 +101,7 @@ def single_signals(run: Run) -> Iterator[Row]:
     for signal in SIGNALS:
         for nlp in pipelines.values():
             resolver(nlp).index.weights = Weights(
-                *(float(s == signal) for s in SIGNALS), 0
+                *(float(name == signal) for name in Weights._fields)
             )
         results = {s: scores(run, s, nlp) for s, nlp in pipelines.items()}
         yield from precision(f"{signal} alone", results)
@@ -115,7 +115,7 @@ def single_signals(run: Run) -> Iterator[Row]:
 
 def abstention(run: Run) -> Iterator[Row]:
     """Each corpus is built twice more, each time without half of its targets."""
-    abstained = defaultdict(list)
+    abstained: dict[str, list[bool]] = defaultdict(list)
     for morph_set in SETS:
         pairs = morph_set.pairs(run)
         targets = sorted({target for _, target in pairs})
@@ -155,7 +155,7 @@ def by_cooccurrence(run: Run, morph_set: MorphSet, index: MorphIndex) -> list[Pa
     """Our possible morphs, each with the candidate that shares the most posts with it,
     in order of that count."""
     nlp, candidates = blank_pipeline(morph_set.lang), morph_set.candidates(run)
-    posts = read_posts(morph_set.file(run), nlp, candidates=candidates)
+    posts = read_posts(morph_set.file(run), nlp, candidates=candidates, discovers=True)
     mentions = Mentions(posts)
     numbers: Any = mentions.by_place(np.arange(len(posts.times)))
     uses = tally(mentions.rows, numbers, (mentions.height, len(posts.times))).sign()
@@ -193,11 +193,11 @@ def paper(run: Run) -> Iterator[Row]:
     results: dict[str, dict[MorphSet, Any]] = defaultdict(dict)
     for morph_set in SETS:
         nlp, usual = morph_set.pipeline(run), MorphSettings("autoencoder", threads=1)
-        lists = {
+        lists: dict[str, Any] = {
             "morphs": morph_set.morphs(run),
             "candidates": morph_set.candidates(run),
         }
-        posts = read_posts(morph_set.file(run), blank_pipeline(nlp.lang), **lists)  # type: ignore[arg-type]
+        posts = read_posts(morph_set.file(run), blank_pipeline(nlp.lang), **lists)
         vectors = word_vectors(posts, usual, lambda *progress: None)  # type: ignore[arg-type]
         for title, changes in ABLATIONS.items():
             resolver(nlp).index = build_index(
@@ -241,7 +241,8 @@ def marking(run: Run) -> Iterator[Row]:
         nlp = morph_set.pipeline(run)
         for morph, target in morph_set.pairs(run):
             resolver(nlp).confirm(morph, target)
-        finder, marked = NameFinder(morph_set.morphs(run)), defaultdict(list)
+        finder = NameFinder(morph_set.morphs(run))
+        marked: dict[str, list[bool]] = defaultdict(list)
         for text in source:
             mentions = [
                 (start, morph)

@@ -130,7 +130,9 @@ def keep_whole(corpus: TokenCorpus, names: Iterable[str]) -> None:
         ends.extend(len(ids) + np.flatnonzero(block == 0))
         ids.extend(block)
     corpus.ids, corpus.ends, corpus.words = ids, ends, list(numbers)
-    corpus.counts = sum(np.bincount(b, minlength=len(numbers)) for b in ids.blocks())
+    corpus.counts = np.zeros(len(numbers), "int64")
+    for block in ids.blocks():
+        corpus.counts += np.bincount(block, minlength=len(numbers))
     corpus.counts[0] = 0
 
 

@@ -36,7 +36,14 @@ CONTEXT_WINDOW, CONTEXT_TERMS = 5, 200
 TIME_BINS = 200
 NAME_WINDOW, NAMES_NEARBY, NAME_DOUBT = 20, 32, 4.0
 
-_READING = {"morphs", "candidates", "encoding", "text_column", "time_column"}
+_READING = {
+    "morphs",
+    "discovers",
+    "candidates",
+    "encoding",
+    "text_column",
+    "time_column",
+}
 
 
 def index_corpus(

@@ -7,6 +7,8 @@ from spacy_deepnl.morphs.candidates import name_like
 from spacy_deepnl.morphs.index import MorphIndex
 from spacy_deepnl.morphs.lexicon import Kind
 
+LEAST_CONFIDENCE = 0.1
+
 
 def possible_morphs(index: MorphIndex) -> list[int]:
     """The rows of the terms that look like names or coinages."""
@@ -23,6 +25,8 @@ def discover(index: MorphIndex) -> list[tuple[int, int, float]]:
     found = []
     for row in possible_morphs(index):
         for column, confidence in index.rank(row, 1):
+            if confidence < LEAST_CONFIDENCE:
+                continue
             target = index.candidates[column]
             # Of two candidates that fit each other, the rarer is taken for the morph.
             is_reversed = row in index.columns and row < target

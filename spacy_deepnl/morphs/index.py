@@ -117,7 +117,9 @@ class MorphIndex:
 
     def signals(self, row: int) -> Floats:
         """(SIGNALS, candidates): each signal by itself."""
-        return np.array([self.scores(row, one) for one in np.eye(len(SIGNALS))])
+        return np.array(
+            [self.scores(row, one) for one in np.eye(len(SIGNALS)).tolist()]
+        )
 
     def barred(self, row: int) -> list[int]:
         """The columns that cannot be a term's target."""

@@ -10,25 +10,21 @@ from unicodedata import category
 import numpy as np
 from numpy.typing import NDArray
 
-from spacy_deepnl.corpus.language import HAN
 from spacy_deepnl.corpus.names import fold, whole_records
 from spacy_deepnl.corpus.tokens import TokenCorpus
 from spacy_deepnl.files import InputError
+from spacy_deepnl.morphs import chinese
 from spacy_deepnl.vectors.terms import BOUNDARY, NO_ROW, Terms
 
 LONGEST_TERM = 40
 LONGEST_RUN = 5
-
-# Jieba's tags for people, organisations, other proper nouns and abbreviations.
-_NAME_TAGS = ("nr", "nt", "nz", "j")
-_is_chinese_word = re.compile(f"[{HAN}·]{{2,}}").fullmatch
 
 
 class Kind(IntEnum):
     WORD = 0
     NAME = 1
     CASED = 2  # a name only when written in this way: IT, beside the word "it"
-    COINED = 3  # a Chinese word that is neither in the dictionary nor built like a name
+    COINED = 3  # a Chinese word that is new, or has the form of a nickname
     PART = 4  # mostly found inside a longer name, as a first name is
 
 
@@ -153,7 +149,8 @@ def _fold_case(
     for word in dict.fromkeys([*listed, *corpus.words]):
         if (key := fold(word)) != word:
             groups[key].append(word)
-    terms, kinds = {}, {}
+    terms: dict[str, str] = {}
+    kinds = {}
     for key, spellings in groups.items():
         spellings.sort(key=lambda word: -counts[word])
         named = [word for word in (*spellings, key) if word in listed]
@@ -195,12 +192,8 @@ def _has_meaning(word: str) -> bool:
 
 
 def _chinese_kind(word: str) -> Kind:
-    if not _is_chinese_word(word):
+    if not chinese.is_chinese_word(word):
         return Kind.WORD
-    import rjieba  # which builds its dictionary on import
-
-    (_, tag), *others = rjieba.tag(word, False)
-    if not others:
-        return Kind.NAME if tag.startswith(_NAME_TAGS) else Kind.WORD
-    (_, tag), *others = rjieba.tag(word, True)
-    return Kind.NAME if tag.startswith("nr") and not others else Kind.COINED
+    if chinese.is_name(word):
+        return Kind.NAME
+    return Kind.COINED if chinese.is_coined(word) else Kind.WORD

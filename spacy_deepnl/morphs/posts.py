@@ -17,6 +17,7 @@ from spacy_deepnl.corpus.passages import Passage, PassageReader
 from spacy_deepnl.corpus.tokens import TokenCorpus
 from spacy_deepnl.files import InputError, excerpt
 from spacy_deepnl.morphs.candidates import counting_entities, name_like_rows
+from spacy_deepnl.morphs.chinese import count_familiar_forms
 from spacy_deepnl.morphs.lexicon import (
     Lexicon,
     count_name_runs,
@@ -64,6 +65,7 @@ def read_posts(
     nlp: Language,
     *,
     morphs: Sequence[str] = (),
+    discovers: bool = False,
     candidates: Sequence[str] | None = None,
     ner: Language | None = None,
     min_count: int = 5,
@@ -73,7 +75,9 @@ def read_posts(
     time_column: str | int | None = None,
     report: Callable[[int], Any] = lambda tokens: None,
 ) -> Posts:
-    """by_file: Label each post with its file, which `Posts.slots` needs."""
+    """discovers: Make one term of each phrase that may be a morph.
+    by_file: Label each post with its file, which `Posts.slots` needs.
+    """
     reader = PassageReader(encoding, text_column, None, time_column, finds_time=True)
     passages = reader.read(source)
     entities: Counter[str] = Counter()
@@ -96,8 +100,12 @@ def read_posts(
         ]
 
     recognised = usable(entities)
-    needs_runs = ner is None and not (morphs and candidates)
-    if whole := [*listed, *(usable(runs) if needs_runs else recognised)]:
+    whole = [*listed, *recognised]
+    if ner is None and (discovers or not candidates):
+        whole += usable(runs)
+    if discovers:
+        whole += usable(count_familiar_forms(corpus, stop_words))
+    if whole:
         keep_whole(corpus, whole)
     lexicon = make_lexicon(corpus, listed, stop_words, min_count)
 
@@ -125,7 +133,7 @@ def read_posts(
 
 def _labelled_by_file(passages: Iterable[Passage]) -> Iterator[Passage]:
     name = cache(lambda path: str(Path(path).resolve()))
-    return (passage._replace(label=name(passage.path)) for passage in passages)
+    return (passage._replace(label=name(str(passage.path))) for passage in passages)
 
 
 def _report_absent(names: list[str]) -> None:

@@ -32,7 +32,7 @@ Row = dict[str, Any]
 DISCOVERIES = 100
 
 
-class MorphResolver(Pipe):  # type: ignore[misc]
+class MorphResolver(Pipe):
     """A morph is a nickname or coded alias, and has nothing to do with `token.morph`.
 
     cfg: The listed `morphs`, the `confirmed` target of some, and `rejected` targets.
@@ -56,8 +56,9 @@ class MorphResolver(Pipe):  # type: ignore[misc]
         }
         self._index: MorphIndex | None = None
         self._marker: MorphMarker | None = None
-        is_ours = isinstance(nlp.tokenizer, ChineseTokenizer)
-        self._whole_names = nlp.tokenizer.names if is_ours else None  # type: ignore[attr-defined]
+        tokenizer: Any = nlp.tokenizer
+        is_ours = isinstance(tokenizer, ChineseTokenizer)
+        self._whole_names = tokenizer.names if is_ours else None
 
     @property
     def index(self) -> MorphIndex:
@@ -139,7 +140,8 @@ class MorphResolver(Pipe):  # type: ignore[misc]
         index = index_corpus(
             corpus,
             nlp,
-            morphs=list(dict.fromkeys([*listed, *self.cfg["confirmed"]])),
+            morphs=[*listed, *self.cfg["confirmed"]],
+            discovers=not listed,
             candidates=candidates,
             encoding=encoding,
             **options,
@@ -311,7 +313,7 @@ class MorphResolver(Pipe):  # type: ignore[misc]
         return name if term.islower() and term not in self.cfg["morphs"] else term
 
     def _column(self, target: str) -> int | None:
-        return self.index.columns.get(self.index.find(target))  # type: ignore[arg-type]
+        return self.index.columns.get(self.index.find(target))
 
     def _row(
         self, morph: str, target: str | None, confidence: float | None, status: str

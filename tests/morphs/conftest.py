@@ -49,6 +49,7 @@ class World:
     pairs = tuple((m, name) for name, (m, _) in PEOPLE.items() if m and name != "Tesla")
     morphs = (*(morph for morph, _ in pairs), "Sparky", "Rarity", "Nobody")
     candidates = tuple(name for name in PEOPLE if name != "Tesla")
+    chinese_posts = tuple(make_posts(CHINESE, "", "今天 觉得 喜欢 新闻 朋友"))
     posts = (
         *make_posts(PEOPLE, " ", COMMON),
         *make_posts({"penguin": (None, ORDINARY)}, " ", COMMON)[:10],
@@ -105,7 +106,7 @@ def pipe(nlp):
 def chinese(tmp_path_factory):
     folder = tmp_path_factory.mktemp("chinese") / "pipeline"
     World().build(
-        make_posts(CHINESE, "", "今天 觉得 喜欢 新闻 朋友"),
+        World.chinese_posts,
         folder,
         lang="zh",
         morphs=[morph for morph, _ in CHINESE.values() if morph],

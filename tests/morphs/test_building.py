@@ -190,6 +190,12 @@ def test_discovery_proposes_and_marks_nothing_unconfirmed(world, marks, has_list
     assert {"Maestro", "Songbird"}.isdisjoint(row["morph"] for row in pipe.discover())
 
 
+def test_discovery_in_chinese(world):
+    pipe = world.resolver(world.chinese_posts, lang="zh", morphs=None, candidates=None)
+    pairs = {(row["morph"], row["target"]) for row in pipe.discover()}
+    assert pairs >= {("小李子", "莱昂纳多"), ("闪电侠", "韦德")}
+
+
 def same_contexts(names, repeats=30):
     rng = random.Random(0)
     words = [f"w{i}x" for i in range(40)]
