@@ -1,12 +1,14 @@
 """Finding listed names in text, and making one token of each in a corpus."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
+from spacy.language import Language
 
 from spacy_deepnl.corpus.arrays import DiskArray
 from spacy_deepnl.corpus.language import HAN
@@ -14,18 +16,18 @@ from spacy_deepnl.corpus.tokens import TokenCorpus
 
 BLOCK_TOKENS = 1 << 18
 
-# Names are matched in units, which no tokenizer disagrees about: a run of letters and
+# Names are matched in units, so that tokenizers hardly matter: a run of letters and
 # digits, or one other character. Each Chinese character is a unit.
-_LETTER = rf"[^\W{HAN}]"
+_LETTER = rf"(?:[^\W{HAN}]|[\u0300-\u036f])"
 _UNIT = rf"{_LETTER}+|\S"
-split_units = re.compile(_UNIT).findall
+_units = re.compile(_UNIT)
 _next_unit = re.compile(rf"[^\S\n]*({_UNIT})").match
 _NAME = ""  # the key under which a node of the trie holds its name
 
 
 def fold(text: str) -> str:
     """What all ways to type a name have in common."""
-    return text.lower().replace("\u2019", "'")
+    return normalize("NFC", text.lower()).replace("\u2019", "'")
 
 
 class NameFinder:
@@ -35,10 +37,11 @@ class NameFinder:
         self._trie: dict[str, Any] = {}
         for name in filter(str.strip, names):
             node = self._trie
-            for unit in split_units(name):
+            for unit in _units.findall(name):
                 node = node.setdefault(fold(unit), {})
             node.setdefault(_NAME, name)
-        firsts = re.escape("".join({unit[0] for unit in self._trie})) or r"^\s\S"
+        letters = {normalize(f, unit)[0] for unit in self._trie for f in ("NFC", "NFD")}
+        firsts = re.escape("".join(letters)) or r"^\s\S"
         # The class comes first, so that the search skips to it.
         self._starts = re.compile(
             rf"(?i:[{firsts}])(?:(?<={_LETTER})(?<!{_LETTER}.){_LETTER}*|(?<!{_LETTER}))"
@@ -89,21 +92,28 @@ class WholeNames:
         return [w for a, b in pairwise(sorted(cuts)) for w in text[a:b].split()]
 
 
-def keep_whole(corpus: TokenCorpus, names: Iterable[str]) -> None:
+def keep_whole(corpus: TokenCorpus, names: Sequence[str], nlp: Language) -> None:
     """Cut the corpus again, so that each mention of a name is one token.
 
     The token is spaced as the name is, and has the mention's own letter case.
     """
-    finder = NameFinder(names)
+    # A tokenizer may cut inside a unit, as in "3M".
+    cut_up = {
+        tokens: name
+        for name in names
+        if _units.findall(tokens := " ".join(map(str, nlp.make_doc(name))))
+        != _units.findall(name)
+    }
+    finder = NameFinder([*names, *cut_up])
     numbers = {word: number for number, word in enumerate(corpus.words)}
     words = np.array(corpus.words, object)
     sizes = np.array([len(word) + 1 for word in corpus.words])
 
     @cache
     def number_of(mention: str, name: str = "") -> int:
-        letters = iter(mention.replace(" ", ""))
-        spaced = "".join(c if c == " " else next(letters, "") for c in name)
-        return numbers.setdefault(spaced + "".join(letters), len(numbers))
+        units = iter(_units.findall(mention))
+        word = _units.sub(lambda _: next(units), name) if name else mention.strip(" ")
+        return numbers.setdefault(cut_up.get(name, word), len(numbers))
 
     ids, ends = DiskArray("int32"), DiskArray("int64")
     for block in whole_records(corpus):

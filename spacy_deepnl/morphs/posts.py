@@ -106,7 +106,7 @@ def read_posts(
     if discovers:
         whole += usable(count_familiar_forms(corpus, stop_words))
     if whole:
-        keep_whole(corpus, whole)
+        keep_whole(corpus, whole, nlp)
     lexicon = make_lexicon(corpus, listed, stop_words, min_count)
 
     terms = lexicon.terms

@@ -4,6 +4,7 @@ import json
 import random
 from datetime import datetime, timezone
 from importlib.resources import files as package_files
+from unicodedata import normalize
 
 import pandas as pd
 import pytest
@@ -165,6 +166,19 @@ def test_name_like_terms_are_candidates_without_a_list(world):
 def test_a_corpus_in_lower_case(world):
     pipe = world.resolver([post["text"].lower() for post in world.posts])
     assert best(pipe, "Enchantress") == "Ada Lovelace"
+
+
+@pytest.mark.parametrize("forms", [("NFC", "NFD"), ("NFD", "NFC")])
+def test_accents_match_however_they_are_encoded(world, marks, forms):
+    listed, written = (normalize(form, "Él Niño") for form in forms)
+    texts = [post["text"].replace("Maestro", written) for post in world.posts]
+    nlp = world.build(texts, morphs=[listed])
+    assert marks(nlp(f"a volley by {written}")) == [(written, "Federer")]
+
+
+def test_a_name_that_the_tokenizer_cuts_inside_a_word(world):
+    texts = [post["text"].replace("Federer", "3M") for post in world.posts]
+    assert best(world.resolver(texts, candidates=["Wade", "3M"]), "Maestro") == "3M"
 
 
 def test_any_pipelines_entities_are_candidates(world):

@@ -18,7 +18,7 @@ CHINESE = blank_pipeline("zh")
 
 def recut(records, listed):
     corpus = TokenCorpus(PassageReader().read(records), CHINESE)
-    names.keep_whole(corpus, listed)
+    names.keep_whole(corpus, listed, CHINESE)
     ids = corpus.ids.read()
     assert corpus.ends.read().tolist() == np.flatnonzero(ids == 0).tolist()
     assert (
