@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .workflows.convert import convert
     from .workflows.demo import demo
     from .workflows.evaluate import evaluate
+    from .workflows.morphs import resolve_morphs
     from .workflows.train import train
     from .workflows.vectors import train_vectors
 
@@ -35,6 +36,7 @@ _HOMES = {
     "evaluate": "workflows.evaluate",
     "load": "starter",
     "make_config": "workflows.config",
+    "resolve_morphs": "workflows.morphs",
     "train": "workflows.train",
     "train_vectors": "workflows.vectors",
 }
@@ -50,6 +52,7 @@ __all__ = [
     "evaluate",
     "load",
     "make_config",
+    "resolve_morphs",
     "train",
     "train_vectors",
 ]

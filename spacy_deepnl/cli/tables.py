@@ -33,6 +33,9 @@ def print_table(
 def print_scores(scores: Iterable[Row]) -> None:
     """Each task's labels, and under them its total, where the eye comes to rest."""
     for task, group in groupby(scores, lambda row: row["task"]):
+        if task == "morphs":
+            _print_morph_scores(list(group))
+            continue
         if task not in _TITLES:
             _print_word_scores(task, list(group))
             continue
@@ -70,6 +73,18 @@ def _print_word_scores(task: str, scores: Rows) -> None:
         header = [os.path.basename(file), "Accuracy", "Questions", "Coverage"]
         print_table(header, rows, "lrrr")
         click.echo()
+
+
+def _print_morph_scores(scores: Rows) -> None:
+    rows = [
+        [
+            row["metric"].replace("_", " "),
+            "-" if row["score"] is None else f"{100 * row['score']:.2f}",
+            f"{row['correct']:,} of {row['support']:,}",
+        ]
+        for row in scores
+    ]
+    print_table(["Morphs", "Score", "Count"], rows, "lrr")
 
 
 def print_neighbours(neighbours: Rows) -> None:

@@ -10,6 +10,7 @@ from spacy.util import DummyTokenizer, registry
 from spacy.vocab import Vocab
 
 from spacy_deepnl.corpus.language import HAN
+from spacy_deepnl.corpus.names import WholeNames
 from spacy_deepnl.corpus.sentences import align_words
 
 CHINESE_TOKENIZER = "spacy_deepnl.ChineseTokenizer.v1"
@@ -63,10 +64,11 @@ def _for_pipeline(nlp: Language) -> "ChineseTokenizer":
 class ChineseTokenizer(DummyTokenizer):
     """Segments Chinese with Jieba's dictionary. It has no state of its own to save."""
 
-    def __init__(self, vocab: Vocab) -> None:
+    def __init__(self, vocab: Vocab, names: WholeNames | None = None) -> None:
         import rjieba  # which builds its dictionary on import
 
         self.vocab = vocab
+        self.names = names or WholeNames()  # which components fill when they load
         self._cut = rjieba.cut
 
     def __call__(self, text: str) -> Doc:
@@ -76,6 +78,9 @@ class ChineseTokenizer(DummyTokenizer):
 
     def words(self, text: str) -> list[str]:
         """The tokens of `self(text)` that are not white space."""
+        return self.names.split(text, self._segment)
+
+    def _segment(self, text: str) -> list[str]:
         words: list[str] = []
         for chinese, other in _find_pieces(text):
             if other:
@@ -85,4 +90,4 @@ class ChineseTokenizer(DummyTokenizer):
         return words
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ChineseTokenizer, (self.vocab,)
+        return ChineseTokenizer, (self.vocab, self.names)

@@ -17,6 +17,7 @@ from spacy_deepnl.corpus.columns import SAMPLE_SENTENCES, read_columns
 from spacy_deepnl.corpus.conllu import is_conllu, read_conllu
 from spacy_deepnl.corpus.docbin import read_docbin
 from spacy_deepnl.corpus.records import (
+    find_field,
     is_missing,
     make_record,
     read_rows,
@@ -64,12 +65,16 @@ class Passage(NamedTuple):
 
 @dataclass(frozen=True)
 class PassageReader:
-    """Labels and times are read only from a column that is named."""
+    """Labels and times are read only from a column that is named.
+
+    finds_time: Without a `time_column`, read the field "time" of records that have it.
+    """
 
     encoding: str = "utf-8"
     text_column: str | int | None = None
     label_column: str | int | None = None
     time_column: str | int | None = None
+    finds_time: bool = False
 
     def read(self, source: Any) -> Iterator[Passage]:
         """source: As for `read_records`; an item may also be a Doc or a token list."""
@@ -126,6 +131,8 @@ class PassageReader:
         column = text_column or self.text_column
         label = _field(fields, self.label_column, "--label-column", path, line)
         time = _field(fields, self.time_column, "--time-column", path, line)
+        if self.finds_time and self.time_column is None:
+            time = fields.get(find_field(fields, "time"))
         ending = (
             None if is_missing(label) else str(label).strip() or None,
             math.nan if time is None else parse_time(time, path, line),

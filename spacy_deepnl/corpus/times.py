@@ -6,6 +6,8 @@ from datetime import date, datetime, timezone
 from spacy_deepnl.corpus.records import is_missing
 from spacy_deepnl.files import InputError, StrPath, excerpt
 
+LARGEST = 1e20  # above any Unix time, even in nanoseconds
+
 
 def parse_time(value: object, path: StrPath, line: int) -> float:
     """A number as it is, a date as Unix time (UTC unless it has a zone), or NaN."""
@@ -13,7 +15,7 @@ def parse_time(value: object, path: StrPath, line: int) -> float:
     if text in ("", "NaT"):
         return math.nan
     try:
-        if not isinstance(value, date) and math.isfinite(number := float(text)):
+        if not isinstance(value, date) and abs(number := float(text)) < LARGEST:
             return number
     except ValueError:
         pass

@@ -6,7 +6,9 @@ they survive serialisation, merging, `Span.as_doc` and `Doc.from_docs`.
 
 from typing import Any
 
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc, Span, SpanGroup
+
+MORPH_LABEL = "MORPH"
 
 
 def register_extensions() -> None:
@@ -26,6 +28,10 @@ def store_confidence(
 def get_confidence(span: Span) -> float | None:
     data: dict[Any, Any] = span.doc.user_data
     start, end = span.start_char, span.end_char
+    if (key := ("._.", "morph_confidence", start, end)) in data and (
+        span.label_ == MORPH_LABEL
+    ):
+        return data[key]
     # A value that was set through a span with no label holds for any label.
     if data.get(("._.", "confidence_label", start, end), 0) not in (0, span.label):
         return None
@@ -34,3 +40,19 @@ def get_confidence(span: Span) -> float | None:
 
 def _set_confidence(span: Span, confidence: float | None) -> None:
     store_confidence(span.doc, span.start_char, span.end_char, span.label, confidence)
+
+
+def store_morphs(doc: Doc, key: str, marks: list[tuple[Span, float]]) -> None:
+    """A morph is often an entity too, so its confidence has a key of its own."""
+    register_extensions()
+    data: dict[Any, Any] = doc.user_data
+    for span, confidence in marks:
+        data["._.", "morph_confidence", span.start_char, span.end_char] = confidence
+    attrs = {"holds": MORPH_LABEL, "scores": [score for _, score in marks]}
+    doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs, spans=[s for s, _ in marks])
+
+
+def get_morphs(doc: Doc) -> list[Span] | None:
+    """Those of every morph resolver, or None if none has seen the Doc."""
+    groups = [g for g in doc.spans.values() if g.attrs.get("holds") == MORPH_LABEL]
+    return [span for group in groups for span in group] if groups else None

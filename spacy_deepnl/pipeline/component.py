@@ -1,6 +1,7 @@
 """What all our trainable components share: batching, and versioned saving."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -90,22 +91,33 @@ class Component(TrainablePipe):  # type: ignore[misc]
         path: str | Path | None = None,
     ) -> None:
         exclude = list(exclude)
-        try:
+        with loading(self.name, path):
             load([*exclude, "model"])
-            version = self.cfg["format_version"]
-            if version == FORMAT_VERSION and "model" not in exclude:
+            check_version(self.name, self.cfg["format_version"], path)
+            if "model" not in exclude:
                 self.before_loading_model()
                 load([*exclude, "cfg", "vocab"])
                 self.after_loading()
-        except (ValueError, KeyError, IndexError, TypeError) as error:
-            raise InputError(
-                f"the saved component {self.name!r} is damaged or does not match its "
-                f"config ({error}); restore it or train it again",
-                path,
-            ) from error
-        if version != FORMAT_VERSION:
-            raise InputError(
-                f"the component {self.name!r} was saved in format {version}, and this "
-                f"release reads format {FORMAT_VERSION}; upgrade spacy-deepnl",
-                path,
-            )
+
+
+@contextmanager
+def loading(name: str, path: str | Path | None = None) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, KeyError, IndexError, TypeError) as error:
+        raise InputError(
+            f"the saved component {name!r} is damaged or does not match its "
+            f"config ({error}); restore it or train it again",
+            path,
+        ) from error
+
+
+def check_version(name: str, version: object, path: str | Path | None) -> None:
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"the component {name!r} was saved in format {version}, and this "
+            f"release reads format {FORMAT_VERSION}; upgrade spacy-deepnl",
+            path,
+        )

@@ -92,3 +92,16 @@ def make_ner(
         cache_megabytes=cache_megabytes,
         scorer=scorer,
     )
+
+
+@Language.factory(
+    "deepnl_morph_resolver",
+    assigns=["doc.spans", "span._.confidence"],
+    default_config={"spans_key": "morphs", "threshold": 0.5},
+)
+def make_morph_resolver(
+    nlp: Language, name: str, spans_key: str, threshold: float
+) -> Callable[..., Any]:
+    from spacy_deepnl.pipeline.morph_resolver import MorphResolver
+
+    return MorphResolver(nlp, name, spans_key=spans_key, threshold=threshold)

@@ -7,7 +7,7 @@ import numpy as np
 from spacy.tokens import Doc
 
 from spacy_deepnl.corpus.records import Record
-from spacy_deepnl.render.records import entities, token_columns
+from spacy_deepnl.render.records import entities, morphs, token_columns
 from spacy_deepnl.render.values import other_fields
 
 _FIELDS = ("text", "lemma", "pos", "tag", "morph")
@@ -67,6 +67,12 @@ def _misc(doc: Doc, text: str, starts: list[int], ends: list[int]) -> list[str]:
         tags[span.start] = f"NER=B-{span.label_}|"
         if entity["confidence"] is not None:
             tags[span.start] += f"NERConfidence={entity['confidence']}|"
+    for morph in morphs(doc) or ():
+        tags[starts.index(morph["start"])] += (
+            f"MorphTarget={'_'.join(morph['target'].replace('|', ' ').split())}|"
+            f"MorphRange={morph['start']}:{morph['end']}|"
+            f"MorphConfidence={morph['confidence']}|"
+        )
     return [
         f"{tag}{'SpaceAfter=No|' if text[end : end + 1].strip() else ''}"
         f"TokenRange={start}:{end}"

@@ -8,7 +8,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_deepnl.corpus.records import Record
-from spacy_deepnl.render.records import entities, token_columns
+from spacy_deepnl.render.records import entities, morphs, token_columns
 from spacy_deepnl.render.values import other_fields
 
 # displaCy's own page declares no encoding, and cannot be written a Doc at a time.
@@ -32,6 +32,7 @@ class Page:
 
     def figure(self, doc: Doc, record: Record) -> str:
         marks = _entities(doc, record) if doc.has_annotation("ENT_IOB") else _tags(doc)
+        marks = _with_morphs(marks, doc)
         # displaCy escapes the text, but not the labels.
         marks = [{**mark, "label": escape(mark["label"])} for mark in marks]
         body = self._renderer.render_ents(record.text, marks, title=None)
@@ -57,3 +58,14 @@ def _tags(doc: Doc) -> list[dict[str, Any]]:
         for start, end, tag in zip(columns["start"], columns["end"], tags, strict=False)
         if tag
     ]
+
+
+def _with_morphs(marks: list[dict[str, Any]], doc: Doc) -> list[dict[str, Any]]:
+    """displaCy cannot nest marks, so a morph takes the place of those under it."""
+    found = [
+        {**morph, "label": f"= {morph['target']} {morph['confidence']:.0%}"}
+        for morph in morphs(doc) or ()
+    ]
+    taken = {i for morph in found for i in range(morph["start"], morph["end"])}
+    free = [m for m in marks if taken.isdisjoint(range(m["start"], m["end"]))]
+    return sorted(free + found, key=lambda mark: mark["start"])

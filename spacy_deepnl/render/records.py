@@ -6,7 +6,7 @@ from typing import Any
 from spacy.tokens import Doc
 
 from spacy_deepnl.corpus.records import Record
-from spacy_deepnl.pipeline.annotations import get_confidence
+from spacy_deepnl.pipeline.annotations import get_confidence, get_morphs
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +25,22 @@ def entities(doc: Doc, text: str) -> list[dict[str, Any]]:
             "confidence": (value := get_confidence(ent)) and round(value, 4),
         }
         for ent in doc.ents
+    ]
+
+
+def morphs(doc: Doc) -> list[dict[str, Any]] | None:
+    """None if the pipeline looks for none."""
+    if (spans := get_morphs(doc)) is None:
+        return None
+    return [
+        {
+            "start": span.start_char,
+            "end": span.end_char,
+            "text": span.text,
+            "target": span.kb_id_,
+            "confidence": get_confidence(span),
+        }
+        for span in spans
     ]
 
 
@@ -61,6 +77,8 @@ class RecordMaker:
 
     def __call__(self, doc: Doc, record: Record) -> dict[str, Any]:
         annotations = {"ents": entities(doc, record.text)}
+        if (found := morphs(doc)) is not None:
+            annotations["morphs"] = found
         for name, column in token_columns(doc).items():
             annotations[f"token_{name}"] = column
         fields = record.fields

@@ -2,8 +2,10 @@
 
 import math
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import Any
 
 from spacy_deepnl.devices import chosen_gpu
 from spacy_deepnl.files import InputError
@@ -40,17 +42,7 @@ class Settings:
     gpu_id: int | None = None
 
     def __post_init__(self) -> None:
-        for name, (kind, low, high) in _RANGES.items():
-            value = getattr(self, name)
-            if value is None and getattr(Settings, name) is None:
-                continue
-            if not (issubclass(type(value), kind) and low <= value <= high):
-                whole = "whole " if kind is Integral else ""
-                limit = f"to {high:,}" if high < math.inf else "up"
-                raise InputError(
-                    f"found --{name.replace('_', '-')} {value!r}, "
-                    f"expected a {whole}number from {low} {limit}"
-                )
+        check_ranges(self, _RANGES)
 
     @property
     def thread_count(self) -> int:
@@ -64,3 +56,18 @@ class Settings:
     def epochs_for(self, tokens: int) -> int:
         """A small corpus needs more passes, and has the time for them."""
         return self.epochs or min(max(5, 30_000_000 // tokens), 30)
+
+
+def check_ranges(settings: object, ranges: Mapping[str, Any]) -> None:
+    """ranges: For each setting, its kind of number, its least value and its most."""
+    for name, (kind, low, high) in ranges.items():
+        value = getattr(settings, name)
+        if value is None and getattr(type(settings), name) is None:
+            continue
+        if not (issubclass(type(value), kind) and low <= value <= high):
+            whole = "whole " if kind is Integral else ""
+            limit = f"to {high:,}" if high < math.inf else "up"
+            raise InputError(
+                f"found --{name.replace('_', '-')} {value!r}, "
+                f"expected a {whole}number from {low} {limit}"
+            )

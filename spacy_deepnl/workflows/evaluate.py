@@ -26,6 +26,7 @@ from spacy_deepnl.workflows.labels import (
     labels_in,
     parse_label_map,
 )
+from spacy_deepnl.workflows.morph_scores import is_morph_test, score_morphs
 from spacy_deepnl.workflows.pipelines import (
     Pipeline,
     choose_device,
@@ -64,6 +65,8 @@ def evaluate(
     """
     choose_device(pipeline, gpu_id)
     items = list(iter_items(test))
+    if task == "morphs" or (task is None and is_morph_test(pipeline, items, encoding)):
+        return score_morphs(pipeline, items, encoding)
     tests: list[WordTest] = []
     is_for_gold = task is not None and task not in WORD_TASKS
     only_vectors = _is_only_vectors(pipeline)

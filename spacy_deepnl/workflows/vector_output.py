@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -20,22 +21,36 @@ from spacy_deepnl.vectors.files import is_vector_file
 def check_vector_output(output: StrPath, corpus: Any, base: StrPath | None) -> None:
     if os.fspath(output) == "-":
         raise InputError("vectors cannot go to standard output; name a file or folder")
+    if is_vector_file(output):
+        _check_outside(output, corpus)
+        _check_file(output)
+    else:
+        check_pipeline_output(output, corpus, base)
+
+
+def check_pipeline_output(
+    output: StrPath, corpus: Any, base: StrPath | None, replaced: Collection[str] = ()
+) -> None:
+    """replaced: The names of components that the new output may take the place of."""
+    _check_outside(output, corpus)
+    check_output_directory(output)
+    target = Path(output).resolve()
+    meta = target / "meta.json"
+    saved = srsly.read_json(meta).get("components", []) if meta.is_file() else []
+    names = [name for name in saved if name not in replaced]
+    if names and (base is None or Path(base).resolve() != target):
+        raise InputError(
+            f"its components ({', '.join(names)}) would be lost; name it with --base "
+            "too, to add to it, or choose another folder",
+            output,
+        )
+
+
+def _check_outside(output: StrPath, corpus: Any) -> None:
     target = Path(output).resolve()
     if any(target.is_relative_to(path.resolve()) for path in _paths_in(corpus)):
         raise InputError(
             "the output would be part of the corpus; choose another place", output
-        )
-    if is_vector_file(output):
-        _check_file(output)
-        return
-    check_output_directory(output)
-    meta = target / "meta.json"
-    names = meta.is_file() and srsly.read_json(meta).get("components")
-    if names and (base is None or Path(base).resolve() != target):
-        raise InputError(
-            f"its components ({', '.join(names)}) would be lost; name it with --base "
-            "too, to add the vectors to it, or choose another folder",
-            output,
         )
 
 

@@ -48,7 +48,7 @@ def train_vectors(
     """
     if isinstance(base, Language):
         raise InputError("base must be a pipeline's folder or name, to be copied")
-    _check_names_are_paths(corpus)
+    check_names_are_paths(corpus)
     to_file = output is not None and is_vector_file(output)
     if output is not None:
         check_vector_output(output, corpus, base)
@@ -123,7 +123,7 @@ def _language_of(vectors: Any) -> str | None:
     return util.load_meta(meta)["lang"] if meta.is_file() else None
 
 
-def _check_names_are_paths(corpus: Any) -> None:
+def check_names_are_paths(corpus: Any) -> None:
     is_short_list = isinstance(corpus, list | tuple) and 0 < len(corpus) < 10_000
     if is_short_list and all(isinstance(s, str) and os.path.isfile(s) for s in corpus):
         raise InputError(
