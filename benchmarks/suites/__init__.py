@@ -4,7 +4,18 @@ Its `CASES` maps each name that `--only` accepts to a function from the `Run` to
 Its docstring says how the figures are measured, and is printed above its table.
 """
 
-from . import accuracy, corpus, gpu, memory, senses, sentiment, speed, training, vectors
+from . import (
+    accuracy,
+    corpus,
+    gpu,
+    memory,
+    morphs,
+    senses,
+    sentiment,
+    speed,
+    training,
+    vectors,
+)
 
 # Training comes first, so that the accuracy suite reuses the peers it leaves.
 SUITES = {
@@ -16,6 +27,7 @@ SUITES = {
     "vectors": vectors,
     "sentiment": sentiment,
     "senses": senses,
+    "morphs": morphs,
     "gpu": gpu,
 }
 # Those that run when none is named.
