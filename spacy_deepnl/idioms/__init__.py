@@ -1,0 +1,1 @@
+"""Idioms: discovering them in a corpus, and matching them in text."""

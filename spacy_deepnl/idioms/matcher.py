@@ -1,0 +1,133 @@
+"""Finding a list of idioms in Docs."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from spacy.attrs import IDS
+from spacy.strings import get_string_id
+
+from spacy_deepnl.idioms.patterns import Element, Grammar, Word
+from spacy_deepnl.kernels import IdiomTrie, KeyIndex, Limit, Symbol, Words
+
+_COLUMNS: list[Any] = [IDS["LOWER"], IDS["LEMMA"], IDS["IS_PUNCT"]]
+_CHANGE = int(Limit.CHANGE)
+
+
+class Match(NamedTuple):
+    """Positions count the words of a batch."""
+
+    start: int
+    end: int
+    idiom: int
+    cost: int
+    own: int  # bit i is set if word start + i is the idiom's, and no gap or filler
+
+    @property
+    def changes(self) -> int:
+        """How many words were put in, swapped or left out."""
+        return self.cost // _CHANGE
+
+    @property
+    def is_inflected(self) -> bool:
+        return self.cost % _CHANGE > 0
+
+    @property
+    def is_gapped(self) -> bool:
+        return self.own.bit_count() < self.end - self.start
+
+    def own_words(self) -> list[int]:
+        start, own = self.start, self.own
+        return [i for i in range(start, self.end) if own >> (i - start) & 1]
+
+
+class IdiomMatcher:
+    """idioms: Each one's words, in lower case. Of two that match alike, the first wins."""
+
+    def __init__(
+        self, idioms: Iterable[Sequence[str]], grammar: Grammar, max_gap: int
+    ) -> None:
+        symbols: dict[Word, int] = {}
+        edges = {0: 0}
+        nodes = [[-1, 0, -1, 0]]
+        for number, words in enumerate(idioms):
+            elements = grammar.parse(words)
+            most_cost = (grammar.changes_allowed(elements, max_gap) + 1) * _CHANGE - 1
+            node = 0
+            for element in elements:
+                nodes[node][2] = max(nodes[node][2], most_cost)
+                if isinstance(element, Word):
+                    symbol = symbols.setdefault(element, len(symbols) + Symbol.FIRST_WORD)
+                else:
+                    symbol = int(element)
+                    nodes[node][3] |= 1 << symbol
+                node = edges.setdefault(node << 32 | symbol, len(edges))
+                if node == len(nodes):
+                    nodes.append([-1, 0, -1, 0])
+            if nodes[node][0] < 0:
+                nodes[node][:2] = number, most_cost
+        self._trie = IdiomTrie(
+            *_form_tables(symbols, grammar),
+            KeyIndex(list(edges)),
+            np.array(nodes, "int32"),
+        )
+
+    def __call__(self, words: Words) -> list[Match]:
+        """In order. None crosses a sentence start that is set, or a blank line."""
+        if not words:
+            return []
+        tables = [doc.to_array(_COLUMNS) for doc in words.docs]
+        tokens = tables[0] if len(tables) == 1 else np.concatenate(tables)
+        return _resolve(list(map(Match._make, self._trie.match(words, tokens))))
+
+
+def _form_tables(symbols: dict[Word, int], grammar: Grammar) -> tuple[Any, ...]:
+    readings: dict[str, dict[Element, int]] = defaultdict(dict, {"": {}})
+    roles: dict[str, int] = defaultdict(int)
+    for text, symbol, cost in [*_word_readings(symbols), *grammar.readings()]:
+        for spelling in _apostrophes(text):
+            readings[spelling].setdefault(symbol, cost)
+    for text, role in grammar.roles():
+        for spelling in _apostrophes(text):
+            roles[spelling] |= role
+            readings.setdefault(spelling, {})
+    pairs = [pair for choices in readings.values() for pair in choices.items()]
+    return (
+        KeyIndex(list(map(get_string_id, readings))),
+        np.array([roles[text] for text in readings], "uint8"),
+        np.cumsum([0, *map(len, readings.values())], dtype="int32"),
+        np.array(pairs, "int32"),
+    )
+
+
+def _word_readings(symbols: dict[Word, int]) -> Iterator[tuple[str, Element, int]]:
+    for word, symbol in symbols.items():
+        yield word.text, symbol, 0
+        yield from ((form, symbol, 1) for form in word.forms)
+
+
+def _apostrophes(text: str) -> Iterable[str]:
+    return dict.fromkeys([text, text.replace("'", "\u2019")])
+
+
+def _resolve(matches: list[Match]) -> list[Match]:
+    """Matches with more words of their own, and then cheaper ones, claim those words.
+
+    One that needs a claimed word is dropped, unless it is unchanged, is another idiom
+    and has a word to itself: "bucket list" stays beside "kick the bucket".
+    """
+    if len(matches) < 2:
+        return matches
+    matches.sort(key=lambda m: (-m.own.bit_count(), m.cost, m.end - m.start, m.idiom))
+    claimed: dict[int, int] = {}
+    kept = []
+    for match in matches:
+        own = match.own_words()
+        rivals = [claimed[i] for i in own if i in claimed]
+        if not rivals or not (
+            match.changes or len(rivals) == len(own) or match.idiom in rivals
+        ):
+            claimed.update(dict.fromkeys(own, match.idiom))
+            kept.append(match)
+    return sorted(kept)

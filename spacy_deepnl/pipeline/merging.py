@@ -1,0 +1,75 @@
+"""Merging spans into tokens, so that everything else on the Doc stays right."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy
+from spacy.attrs import IDS
+from spacy.tokens import Doc, Span, Token
+
+# `Doc.retokenize` ends by calling this. Its own checks take quadratic time.
+from spacy.tokens._retokenize import _merge  # type: ignore[attr-defined]
+
+
+def merge_spans(
+    doc: Doc, spans: Iterable[Span], find_head: Callable[[Span], Token]
+) -> None:
+    """Merge each span inside which no entity or span of a group starts or ends.
+
+    spans: Each is in a group, so those that are merged cannot overlap. Its `id` becomes
+        the lemma.
+    find_head: Gives the token whose tags are kept, if the Doc has no parse.
+    """
+    groups = [(group, list(group)) for group in doc.spans.values()]
+    marked = [*doc.ents, *(span for _, members in groups for span in members)]
+    edges = {edge for span in marked for edge in (span.start, span.end)}
+    chosen = [s for s in spans if edges.isdisjoint(range(s.start + 1, s.end))]
+    if not chosen:
+        return
+    is_parsed = doc.has_annotation("DEP")
+    merges = [(s, _attrs(s, s.root if is_parsed else find_head(s))) for s in chosen]
+    polarities = [_polarity(span) for span in chosen]
+    survives = numpy.ones(len(doc) + 1, "int64")
+    for span in chosen:
+        survives[span.start + 1 : span.end] = 0
+        _share_vector(span)
+    moved = (survives.cumsum() - 1).tolist()
+
+    _merge(doc, merges)
+    # A Span keeps the token positions that it was made with.
+    for group, members in groups:
+        for i, old in enumerate(members):
+            start, end = moved[old.start], moved[old.end]
+            group[i] = Span(doc, start, end, old.label, kb_id=old.kb_id, span_id=old.id)
+    for span, polarity in zip(chosen, polarities, strict=True):
+        if polarity is not None:
+            doc[moved[span.start]]._.polarity = polarity
+
+
+def _attrs(span: Span, head: Token) -> dict[Any, int]:
+    return {
+        IDS["LEMMA"]: span.id,
+        IDS["TAG"]: head.tag,
+        IDS["POS"]: head.pos,
+        IDS["MORPH"]: head.morph.key,
+    }
+
+
+def _polarity(span: Span) -> float | None:
+    """The strongest of its words', which a mean would water down."""
+    if not Token.has_extension("polarity") or not Token.get_extension("polarity")[3]:
+        return None
+    values = (token._.polarity for token in span)
+    return max((v for v in values if v is not None), key=abs, default=None)
+
+
+def _share_vector(span: Span) -> None:
+    """Let "Spilled the beans" use the row of "spill the beans", if the Vocab has one.
+
+    Otherwise spaCy adds the mean of its words' vectors.
+    """
+    vocab: Any = span.doc.vocab
+    row = vocab.vectors.key2row.get(span.id)
+    if row is not None and not vocab.has_vector(span.text):
+        key = vocab.strings.add(span.text, allow_transient=False)
+        vocab[key].rank = vocab.vectors.add(key, row=row)

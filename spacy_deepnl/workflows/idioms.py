@@ -1,0 +1,140 @@
+"""`deepnl idioms`: from text to a pipeline that merges its idioms."""
+
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import srsly
+from spacy.language import Language
+
+from spacy_deepnl.corpus.passages import PassageReader
+from spacy_deepnl.corpus.phrases import read_phrases
+from spacy_deepnl.corpus.tokens import TokenCorpus
+from spacy_deepnl.files import InputError, StrPath, atomic_directory
+from spacy_deepnl.idioms.discovery import Discovery, discover
+from spacy_deepnl.idioms.findings import IDIOM
+from spacy_deepnl.idioms.patterns import split_phrase
+from spacy_deepnl.idioms.settings import IdiomSettings
+from spacy_deepnl.pipeline.idiom_merger import IdiomMerger
+from spacy_deepnl.render.rows import write_rows
+from spacy_deepnl.vectors.files import is_vector_file
+from spacy_deepnl.vectors.methods import check_method
+from spacy_deepnl.vectors.settings import Settings
+from spacy_deepnl.workflows.pipelines import starting_pipeline
+from spacy_deepnl.workflows.progress import progress
+from spacy_deepnl.workflows.vector_output import check_vector_output
+from spacy_deepnl.workflows.vectors import _check_names_are_paths, _show
+
+TABLE = "idioms.tsv"
+
+
+def find_idioms(
+    corpus: Any,
+    output: StrPath | None = None,
+    *,
+    phrases: StrPath | Iterable[str] | None = None,
+    lang: str | None = None,
+    base: StrPath | None = None,
+    pretokenized: bool = False,
+    encoding: str = "utf-8",
+    text_column: str | int | None = None,
+    count_column: str | int | None = None,
+    dim: int | None = None,
+    epochs: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    gpu_id: int | None = None,
+    **options: Any,
+) -> Language:
+    """Return a pipeline whose component "idioms" has the corpus's idioms and `table`.
+
+    corpus: Paths, a DataFrame, or an iterable of texts, token lists, Docs or dicts.
+    output: A folder for the pipeline and idioms.tsv.
+    phrases: A file or list of phrases to judge, in place of all that are discovered.
+    lang, base: The language, or a pipeline to copy, whose tokenizer is then used.
+    count_column: The field that says how many times each record counts.
+    options: threshold, min_count, discount, passes, connectors, neighbours,
+        lm_threshold and min_idiomaticity.
+    """
+    if isinstance(base, Language):
+        raise InputError("base must be a pipeline's folder or name, to be copied")
+    settings = IdiomSettings(**options)
+    training = Settings(dim=dim, epochs=epochs, seed=seed, threads=threads, gpu_id=gpu_id)
+    check_method("skipgram", training, None)
+    _check_names_are_paths(corpus)
+    if output is not None:
+        _check_output(output, corpus, base)
+    nlp = starting_pipeline(base, lang)
+    merger = find_merger(nlp) or _add_merger(nlp)
+    given = {} if phrases is None else _split(phrases, encoding, merger, pretokenized)
+    with progress("Reading", "words") as bar:
+        reader = PassageReader(encoding, text_column, count_column=count_column)
+        tokens = TokenCorpus(
+            reader.read(corpus), nlp, pretokenized=pretokenized, report=bar.update
+        )
+    with progress("Finding idioms", "words") as bar:
+        grammar, report = merger.lexicon.grammar, partial(_show, bar)
+        found = discover(tokens, grammar, given, settings, training, report)
+    install(found, merger)
+    if base is None:
+        spellings = [*tokens.words, *merger.idioms]
+        found.vectors.install(nlp.vocab, f"{nlp.lang}_phrases.vectors", spellings)
+    if output is not None:
+        with atomic_directory(output) as folder:
+            nlp.to_disk(folder)
+            write_rows(folder / TABLE, merger.table)
+    return nlp
+
+
+def find_merger(nlp: Language) -> IdiomMerger | None:
+    return next((p for _, p in nlp.components if isinstance(p, IdiomMerger)), None)
+
+
+def install(found: Discovery, merger: IdiomMerger) -> None:
+    findings, lexicon, rows = found.findings, merger.lexicon, found.vectors.rows
+    kinds, scores = (findings.columns[name].tolist() for name in ("type", "idiomaticity"))
+    idioms = {
+        phrase: score
+        for phrase, kind, score in zip(findings.phrases, kinds, scores, strict=True)
+        if kind == IDIOM
+    }
+    merger.add_idioms(idioms)
+    lexicon.set_vectors(
+        {p: found.vectors.data[rows[p.lower()]] for p in idioms if p.lower() in rows}
+    )
+    lexicon.findings, lexicon.units = findings, lexicon.units | found.units
+
+
+def _check_output(output: StrPath, corpus: Any, base: StrPath | None) -> None:
+    """Of pipelines, only the base and an earlier run's own may be replaced."""
+    if is_vector_file(output):
+        raise InputError("the output is a folder; name one without that suffix", output)
+    meta = Path(output, "meta.json")
+    is_earlier_run = (
+        meta.is_file()
+        and Path(output, TABLE).is_file()
+        and srsly.read_json(meta).get("components") == ["idioms"]
+    )
+    check_vector_output(output, corpus, output if is_earlier_run else base)
+
+
+def _add_merger(nlp: Language) -> IdiomMerger:
+    name = "deepnl_idioms" if "idioms" in nlp.component_names else "idioms"
+    merger = nlp.add_pipe("deepnl_idiom_merger", name)
+    assert isinstance(merger, IdiomMerger)
+    return merger
+
+
+def _split(
+    phrases: StrPath | Iterable[str], encoding: str, merger: IdiomMerger, at_spaces: bool
+) -> dict[str, list[str]]:
+    """Each phrase's words. Of those that differ only in case, the first is kept."""
+    given: dict[tuple[str, ...], str] = {}
+    for phrase in read_phrases(phrases, encoding):
+        merger.make_idiom(phrase)  # refuse it now, and not after training
+        words = split_phrase(phrase.split()) if at_spaces else merger.split(phrase)
+        given.setdefault(tuple(words), phrase)
+    if not given:
+        raise InputError("found no phrases; give some, or leave `phrases` out")
+    return {phrase: list(words) for words, phrase in given.items()}
