@@ -62,14 +62,20 @@ def own_ratings() -> dict[str, Rating]:
 
 
 def wiktionary(data: Path) -> list[str]:
-    return [line for _, line in read_lines(data / "idioms/wiktionary_idioms/idioms.txt")]
+    return [
+        line for _, line in read_lines(data / "idioms/wiktionary_idioms/idioms.txt")
+    ]
 
 
 def magpie(data: Path) -> Iterator[Use]:
-    with gzip.open(data / "idioms/magpie/magpie.tsv.gz", "rt", encoding="utf-8") as file:
+    with gzip.open(
+        data / "idioms/magpie/magpie.tsv.gz", "rt", encoding="utf-8"
+    ) as file:
         for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
             text = row["sentence"]
-            marks = zip(re.finditer(r"\S+", text), row["annotation"].split(), strict=False)
+            marks = zip(
+                re.finditer(r"\S+", text), row["annotation"].split(), strict=False
+            )
             words = [word.span() for word, mark in marks if mark == "1"]
             if words:
                 yield Use(text, words, row["idiom"], row["usage"] == "figurative")

@@ -29,7 +29,11 @@ def _by_pass(name: str, help: str) -> Any:
 @click.command()
 @click.argument("files", metavar="CORPUS...", nargs=-1, required=True)
 @click.option(
-    "-o", "--output", metavar="DIR", required=True, help="For the pipeline and its table."
+    "-o",
+    "--output",
+    metavar="DIR",
+    required=True,
+    help="For the pipeline and its table.",
 )
 @click.option("--phrases", metavar="FILE", help="Judge these phrases, one a line.")
 @_by_pass("--threshold", "The least score in each pass. [default: by corpus size]")
@@ -43,7 +47,11 @@ def _by_pass(name: str, help: str) -> Any:
 )
 @_number("--neighbours", int, "Substitutes for each word. [default: 10]")
 @_number("--lm-threshold", float, "Variants below this are improbable. [default: -3]")
-@_number("--min-idiomaticity", float, "From here, a phrase is an idiom. [default: 0.5]")
+@_number(
+    "--min-idiomaticity",
+    float,
+    "Merge phrases from this score. [default: 0.85; 0.5 with --phrases]",
+)
 @_number("--dim", int, "The width of a vector. [default: 100]")
 @_number("--epochs", int, "[default: 5, or up to 30 for a small corpus]")
 @click.option("--pretokenized", is_flag=True, help="Split text only at white space.")
@@ -65,7 +73,8 @@ def idioms(files: tuple[str, ...], output: str, **settings: Any) -> None:
     CORPUS is text, one a line, or CSV, TSV, JSON Lines, CoNLL-U or .spacy: files,
     folders, or - for standard input.
     """
-    from spacy_deepnl.workflows.idioms import TABLE, find_idioms, find_merger
+    from spacy_deepnl.pipeline.idiom_merger import find_merger
+    from spacy_deepnl.workflows.idioms import TABLE, find_idioms
 
     given = {name: value for name, value in settings.items() if value is not None}
     if "connectors" in given:

@@ -14,7 +14,10 @@ IDIOM = "non-compositional"
 
 
 def read_phrases(
-    source: StrPath | Iterable[str], encoding: str = "utf-8", *, only_idioms: bool = False
+    source: StrPath | Iterable[str],
+    encoding: str = "utf-8",
+    *,
+    only_idioms: bool = False,
 ) -> dict[str, float | None]:
     """Each phrase and any idiomaticity that it has.
 

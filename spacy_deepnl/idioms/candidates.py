@@ -19,7 +19,7 @@ from spacy_deepnl.idioms.text import Block, Text
 MOST_INFLECTED_RATIO = 8
 # With so many uses in lower case, a phrase is judged on those alone: "a dark horse".
 LEAST_PLAIN_USES = 3
-FRAGMENT_SHARE = 0.9
+FRAGMENT_SHARE, PROPER_SHARE, NAME_SHARE = 0.9, 0.9, 0.5
 
 
 class Uses(NamedTuple):
@@ -29,12 +29,14 @@ class Uses(NamedTuple):
 
 
 class Candidates:
-    """The `given` phrases come first, and then the collocations that are not among them.
+    """The `given` phrases come first, and then the other collocations.
 
     phrases: Each one's words. A word that the corpus lacks is `len(text.words)`.
     names: Each one's dictionary form.
     counts: Of its uses. name_shares: Of those, how many are capitalised as names are.
-    is_fragment: Whether it is nearly always part of one longer phrase, or of a compound.
+    judged_counts: Of the uses that `uses` gives.
+    is_broken: Whether it breaks off, or is nearly always part of something longer.
+    has_proper_word: Whether one of its words is nearly always capitalised.
     owners: For each spelling, the number of its phrase.
     """
 
@@ -65,7 +67,9 @@ class Candidates:
         self._phrase_at[nodes] = list(self.owners.values())
         self._phrase_at[0] = -1
         self._is_capital = np.array([word[:1].isupper() for word in text.corpus.words])
+        self.is_given = np.arange(len(self)) < self.given
         self._survey(counts)
+        self._inspect_words()
 
     def __len__(self) -> int:
         return len(self.phrases)
@@ -104,26 +108,34 @@ class Candidates:
 
     def _add_collocations(self, counts: dict[Phrase, float]) -> None:
         """Dictionary forms go first, and take their inflections."""
-        forms = {
-            phrase: list(self._spellings([self.text.words[i] for i in phrase]))
-            for phrase in counts
-        }
+        names, numbers = self.text.words, self.text.numbers
+        bases, forms = {}, {}
+        for phrase in counts:
+            words = [names[i] for i in phrase]
+            base = self.grammar.uninflect(words)
+            bases[phrase] = base if base[0] in numbers else words
+            forms[phrase] = list(self._spellings(bases[phrase]))
         inflected = {s for phrase in forms for s in forms[phrase] if s != phrase}
         for phrase in sorted(counts, key=inflected.__contains__):
             if phrase not in self.owners:
-                self.owners[phrase] = len(self)
+                base = tuple(numbers[word] for word in bases[phrase])
+                if base in self.owners:  # it is far rarer, and stays apart
+                    base, forms[phrase] = phrase, []
+                self.owners[phrase] = self.owners[base] = len(self)
                 for spelling in forms[phrase]:
                     if counts.get(spelling, 0) <= MOST_INFLECTED_RATIO * counts[phrase]:
                         self.owners.setdefault(spelling, len(self))
-                self.phrases.append(phrase)
-                self.names.append(join_phrase([self.text.words[i] for i in phrase]))
+                self.phrases.append(base)
+                self.names.append(join_phrase([names[i] for i in base]))
 
     def _all_uses(self) -> Iterator[tuple[Block, Ids, Uses, NDArray[np.bool_]]]:
         for block in self.text.blocks_of(self.text.corpus.ids):
             words = self.text.fold.take(block.ids)
             found = [np.zeros((3, 0), "int64")]
             for length, starts, nodes in self._index.walk(words):
-                found.append(np.stack([starts, starts + length, self._phrase_at[nodes]]))
+                found.append(
+                    np.stack([starts, starts + length, self._phrase_at[nodes]])
+                )
             table = np.concatenate(found, axis=1)
             uses = Uses(*table[:, table[2] >= 0])
             # The first word may only be starting a sentence, or be "van" or "de".
@@ -140,7 +152,9 @@ class Candidates:
             beside = np.append(words, 0)[[starts - 1, ends]]
             np.add.at(counts, phrases, weights)
             np.add.at(names, phrases, weights * is_name)
-            np.add.at(hyphenated, phrases, weights * np.isin(beside, hyphens).any(axis=0))
+            np.add.at(
+                hyphenated, phrases, weights * np.isin(beside, hyphens).any(axis=0)
+            )
         for longer, count in collocations.items():
             for size in range(2, len(longer)):
                 for start in range(len(longer) - size + 1):
@@ -152,7 +166,21 @@ class Candidates:
                 counts[number] = self.text.counts[phrase[0]]
         self.counts, self.name_shares = counts, names / np.maximum(counts, 1)
         self._is_only_name = counts - names < LEAST_PLAIN_USES
-        self.is_fragment = np.maximum(enclosed, hyphenated) > FRAGMENT_SHARE * counts
+        self.judged_counts = np.where(self._is_only_name, counts, counts - names)
+        self.is_name = self.name_shares > NAME_SHARE
+        self.is_broken = np.maximum(enclosed, hyphenated) > FRAGMENT_SHARE * counts
+
+    def _inspect_words(self) -> None:
+        text = self.text
+        capitals = np.bincount(text.fold, text.corpus.counts * self._is_capital)
+        is_proper = capitals > PROPER_SHARE * np.bincount(text.fold, text.corpus.counts)
+        self.has_proper_word = np.append(is_proper, False)[pad(self.phrases)].any(
+            axis=1
+        )
+        names = [*text.words, ""]
+        self.is_broken |= [
+            self.grammar.dangles([names[i] for i in phrase]) for phrase in self.phrases
+        ]
 
 
 def _count(text: Text, phrases: Sequence[Phrase]) -> dict[Phrase, float]:

@@ -67,9 +67,9 @@ class _Units:
         self.text, self.counts = text, text.counts
         self.phrases: list[Phrase] = []  # numbered after the words
         self.joined: DiskArray | None = None
-        self.connectors = sorted(text.numbers[w] for w in connectors if w in text.numbers)
-        # Punctuation and numbers are part of no phrase.
-        self.is_word = np.array([any(map(str.isalpha, w)) for w in text.words])
+        self.connectors = sorted(
+            text.numbers[w] for w in connectors if w in text.numbers
+        )
 
     def blocks(self) -> Iterator[Block]:
         text = self.text
@@ -79,7 +79,7 @@ class _Units:
         self, settings: Pass, report: Callable[[int], object]
     ) -> tuple[_Found, list[Phrase]]:
         usable = self.counts >= settings.min_count
-        usable[: len(self.is_word)] &= self.is_word
+        usable[: len(self.text.words)] &= self.text.is_word
         usable[self.connectors] = False
         # From 1 up for usable units, from -1 down for connectors, and 0 for the rest.
         self.codes = (usable.cumsum() * usable).astype("int32")
@@ -96,7 +96,9 @@ class _Units:
         keys, counts = index.keys[rows], counts[rows]
 
         def field(shift: int, bits: int, names: Indices) -> Indices:
-            return np.append(0, names)[keys >> np.uint64(shift) & np.uint64(2**bits - 1)]
+            return np.append(0, names)[
+                keys >> np.uint64(shift) & np.uint64(2**bits - 1)
+            ]
 
         units, connectors = np.flatnonzero(usable), np.array(self.connectors, "int64")
         first, last = (field(shift, UNIT_BITS, units) for shift in (0, UNIT_BITS))

@@ -17,15 +17,14 @@ from spacy_deepnl.idioms.findings import (
     COLLOCATION,
     IDIOM,
     REGULAR,
-    UNGRAMMATICAL,
     Findings,
 )
-from spacy_deepnl.idioms.idiomaticity import idiomaticity, similarities
-from spacy_deepnl.idioms.ngrams import Indices, pad
+from spacy_deepnl.idioms.ngrams import Indices
 from spacy_deepnl.idioms.patterns import Grammar
 from spacy_deepnl.idioms.settings import ENOUGH_TOKENS, IdiomSettings
 from spacy_deepnl.idioms.text import Text, fold
-from spacy_deepnl.idioms.variants import Variants, find_variants
+from spacy_deepnl.idioms.variants import Variants
+from spacy_deepnl.idioms.verdicts import judge
 from spacy_deepnl.vectors.epochs import Report
 from spacy_deepnl.vectors.keyed import KeyedTable
 from spacy_deepnl.vectors.methods import learn_vectors
@@ -36,7 +35,7 @@ logger = logging.getLogger(__name__)
 # A wide window over rare words sees a phrase's topic, which is what an idiom changes.
 WINDOW, SAMPLE = 8, 1e-4
 COMMONEST_WORDS = 25  # outside English, the stop words among these are the connectors
-NAME_SHARE = 0.5
+LEAST_NAMES = 0.01  # of the phrases, in a corpus that has capitals
 
 
 class Discovery(NamedTuple):
@@ -68,7 +67,7 @@ def discover(
         min_count=5 if is_large else 1,
     )
     vectors, _ = learn_vectors(joined, "skipgram", vector_settings, report=report)
-    columns, variants = _judge(candidates, vectors, collocations, settings)
+    columns, variants = judge(candidates, vectors, collocations, settings)
     order = np.argsort(-columns["idiomaticity"][: len(given) or None], kind="stable")
     spelled = list(given.values()) or [
         [text.words[i] for i in phrase] for phrase in candidates.phrases
@@ -108,86 +107,6 @@ def _check_size(corpus: TokenCorpus, tokens: int, has_phrases: bool) -> None:
         )
 
 
-def _judge(
-    candidates: Candidates,
-    vectors: KeyedTable,
-    collocations: Mapping[Phrase, float],
-    settings: IdiomSettings,
-) -> tuple[dict[str, Any], Variants]:
-    text, grammar, counts = candidates.text, candidates.grammar, candidates.counts
-    row_of = vectors.rows
-    rows = np.array([row_of.get(w.lower(), -1) for w in text.words + candidates.names], "i")
-    is_word = np.array([any(map(str.isalpha, word)) for word in text.words])
-    word_rows = rows[: len(is_word)]
-    word_rows[~is_word] = -1
-    is_content = is_word & [word not in grammar.function_words for word in text.words]
-    phrases = pad(candidates.phrases)
-    # A word that the corpus lacks is a content word, with no row and no count.
-    is_part = np.append(is_content, True)[phrases]
-    parts = np.where(is_part, np.append(word_rows, -1)[phrases], -1)
-    word_counts = np.append(text.counts, 0)[phrases]
-    by_vector, by_context = similarities(candidates, vectors.data, rows, parts)
-    variants, log_probability = find_variants(
-        text, phrases, vectors.data, word_rows, is_content, settings.neighbours
-    )
-    seen = variants.total(variants.count > 0, len(phrases))
-    tried = np.bincount(variants.phrase, minlength=len(phrases))
-    last = word_counts[np.arange(len(phrases)), np.count_nonzero(phrases, axis=1) - 1]
-    score = text.total * counts / np.maximum(word_counts[:, 0] * last, 1)
-    rarest = np.where(is_part, word_counts, text.total).min(axis=1)
-    is_broken = candidates.is_fragment | [
-        grammar.dangles([text.words[i] for i in phrase if i < len(text.words)])
-        for phrase in candidates.phrases
-    ]
-    is_broken[: candidates.given] &= counts[: candidates.given] > 0
-    is_name = candidates.name_shares > NAME_SHARE
-    signals = {
-        "vector_similarity": by_vector,
-        "context_similarity": by_context,
-        "variants_seen": np.where(tried, np.log1p(20 * seen / tried.clip(1)), np.nan),
-        "association": np.log(score, where=score > 0, out=np.full(len(score), np.nan)),
-    }
-    if _DEBUG: _DEBUG(locals())
-    graded = idiomaticity(
-        signals,
-        ~is_name & ~is_broken & (counts > 0),
-        counts,
-        np.maximum(rarest - counts, 0),
-        candidates.name_shares,
-    )
-    graded[is_broken | (phrases[:, 1] == 0)] = 0
-    verdict = np.where(
-        is_broken, UNGRAMMATICAL, variants.verdicts(counts, settings.lm_threshold)
-    )
-    is_regular = (variants.total(variants.count, len(phrases)) >= counts) & ~is_name
-    kind = np.select(
-        [is_broken, graded >= settings.min_idiomaticity, is_regular],
-        [UNGRAMMATICAL, IDIOM, REGULAR],
-        COLLOCATION,
-    )
-    columns = {
-        "type": kind.astype("int8"),
-        "idiomaticity": graded,
-        "count": counts.round().astype("int64"),
-        "verdict": verdict.astype("int8"),
-        "collocation_score": [
-            collocations.get(phrase, whole)
-            for phrase, whole in zip(candidates.phrases, score.tolist(), strict=True)
-        ],
-        "name_share": candidates.name_shares,
-        "vector_similarity": by_vector,
-        "context_similarity": by_context,
-        "log_probability": log_probability,
-        "variants_seen": seen.astype("int32"),
-        "variant_count": variants.total(variants.count, len(phrases)).astype("int64"),
-        "variant_log_probability": variants.best_log_probability(len(phrases)),
-    }
-    return {name: np.asarray(column) for name, column in columns.items()}, variants
-
-
-_DEBUG = None
-
-
 def _evidence(
     variants: Variants, order: Indices, words: list[str]
 ) -> tuple[dict[str, Any], list[str]]:
@@ -205,16 +124,26 @@ def _evidence(
 
 
 def _units(
-    candidates: Candidates, collocations: Mapping[Phrase, float], columns: dict[str, Any]
+    candidates: Candidates,
+    collocations: Mapping[Phrase, float],
+    columns: dict[str, Any],
 ) -> dict[str, float]:
-    """A collocation is worth its log score, so "new york hotels" gives way to the
-    stronger "new york". A name's worth grows with its length: "new york times"."""
-    kinds, words = columns["type"].tolist(), candidates.text.words
-    is_name = (candidates.name_shares > NAME_SHARE).tolist()
+    """A collocation is worth the log score of its outer words, so "new york hotels"
+    gives way to "new york". A name's worth grows with its length: "new york times"."""
+    kinds, text = columns["type"].tolist(), candidates.text
+    is_name = candidates.is_name.tolist()
+    # Without capitals, "new jersey" looks like a regular variant of "new york".
+    is_cased = np.mean(is_name) > LEAST_NAMES
+    wanted = (IDIOM, COLLOCATION) if is_cased else (IDIOM, COLLOCATION, REGULAR)
     units = {}
-    for phrase, score in collocations.items():
-        owner = candidates.owners[phrase]
-        if kinds[owner] != UNGRAMMATICAL:
-            worth = math.log1p(score) * (len(phrase) - 1 if is_name[owner] else 1)
-            units[" ".join(words[i] for i in phrase)] = worth
+    for phrase in collocations:
+        owner, words = candidates.owners[phrase], [text.words[i] for i in phrase]
+        if kinds[owner] not in wanted:
+            continue
+        by_chance = text.counts[phrase[0]] * text.counts[phrase[-1]] / text.total
+        score = candidates.counts[owner] / by_chance
+        if is_name[owner]:
+            units[" ".join(words)] = math.log1p(score) * (len(words) - 1)
+        elif candidates.grammar.stands_alone(words):
+            units[" ".join(words)] = math.log1p(score)
     return units

@@ -72,9 +72,16 @@ PREPOSITIONS = _set(
     "beyond by down for from in into like of off on onto out over through to under up "
     "upon with within without"
 )
+PARTICLES = _set("up down out off away back")
+NOT_ADVERBS = _set(
+    "assembly belly butterfly daily early family fly holy italy jelly july rally supply"
+)
 # These begin another phrase or clause, so no gap holds one.
-BREAKS = (PREPOSITIONS - _set("up down out off of")) | _set(
+BREAKS = (PREPOSITIONS - PARTICLES - {"of"}) | _set(
     "and or but if because when while where which who i he she we they is are was were"
+)
+AUXILIARIES = _set(
+    "am is are was were been being has had will would can could may might must should"
 )
 # Each needs something after it.
 OPENERS = (BREAKS - PREPOSITIONS) | _set(
@@ -110,3 +117,11 @@ def verb_forms(word: str) -> list[str]:
     else:
         forms = [word + "ed", word + "ing"]
     return [*plurals(word), *forms, *_IRREGULAR.get(word, ())]
+
+
+BASE_FORMS = {
+    form: verb
+    for verb in sorted(VERBS - {"be", "have"})
+    for form in verb_forms(verb)
+    if form not in VERBS and form not in plurals(verb)
+}

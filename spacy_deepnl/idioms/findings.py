@@ -59,4 +59,6 @@ def _plain(name: str, column: NDArray[Any]) -> list[Any]:
         return [TYPES[kind] for kind in column.tolist()]
     if column.dtype.kind != "f":
         return list(column.tolist())
-    return [x if x == x else None for x in column.astype(float).round(DECIMALS).tolist()]
+    return [
+        x if x == x else None for x in column.astype(float).round(DECIMALS).tolist()
+    ]

@@ -29,7 +29,9 @@ def count_and_score(text: Text, phrases: Ids) -> tuple[Numbers, Numbers]:
     for i in starts:
         history, word = phrases[:, i], phrases[:, i + 1]
         chance = (unigrams[word] + 1) / (text.total + len(unigrams))
-        chance = (counts[bigrams[i]] + PRIORS[0] * chance) / (unigrams[history] + PRIORS[0])
+        chance = (counts[bigrams[i]] + PRIORS[0] * chance) / (
+            unigrams[history] + PRIORS[0]
+        )
         if i:
             seen = counts[trigrams[i - 1]] + PRIORS[1] * chance
             chance = seen / (counts[bigrams[i - 1]] + PRIORS[1])

@@ -43,7 +43,7 @@ class Match(NamedTuple):
 
 
 class IdiomMatcher:
-    """idioms: Each one's words, in lower case. Of two that match alike, the first wins."""
+    """idioms: Each one's lower-case words. Of two that match alike, the first wins."""
 
     def __init__(
         self, idioms: Iterable[Sequence[str]], grammar: Grammar, max_gap: int
@@ -58,7 +58,9 @@ class IdiomMatcher:
             for element in elements:
                 nodes[node][2] = max(nodes[node][2], most_cost)
                 if isinstance(element, Word):
-                    symbol = symbols.setdefault(element, len(symbols) + Symbol.FIRST_WORD)
+                    symbol = symbols.setdefault(
+                        element, len(symbols) + Symbol.FIRST_WORD
+                    )
                 else:
                     symbol = int(element)
                     nodes[node][3] |= 1 << symbol

@@ -41,6 +41,7 @@ class Grammar:
     ) -> None:
         self.is_english = lang == "en"
         self.capitalises_nouns = lang in ("de", "lb")
+        self.stop_words = stop_words
         self.function_words = english.FUNCTION_WORDS if self.is_english else stop_words
         self.forms = {} if forms is None else forms
 
@@ -101,11 +102,37 @@ class Grammar:
             choices.append([word for word in dict.fromkeys(options) if word in known])
         return product(*choices)
 
+    def plurals(self, word: str) -> list[str]:
+        return english.plurals(word) if self.is_english else []
+
     def dangles(self, words: Sequence[str]) -> bool:
         """Whether it stops or starts where no phrase can: "announced that"."""
         if not (self.is_english and words):
             return False
-        return words[-1] in english.OPENERS or words[0] in CLITICS
+        return words[-1] in english.OPENERS or words[0] in (
+            *CLITICS,
+            *english.AUXILIARIES,
+        )
+
+    def stands_alone(self, words: Sequence[str]) -> bool:
+        """Whether it could be a unit of a query: not "very good" or "years ago"."""
+        first, last = words[0], words[-1]
+        if (
+            self.is_english
+            and first.endswith("ly")
+            and first not in english.NOT_ADVERBS
+        ):
+            return False
+        is_particle = self.is_english and last in english.PARTICLES
+        return first not in self.stop_words and (
+            is_particle or last not in self.stop_words
+        )
+
+    def uninflect(self, words: Sequence[str]) -> list[str]:
+        """With a leading verb in its base form, where the next word shows it is one."""
+        if self.is_english and words[1] != "of" and words[1] in _AFTER_VERB:
+            return [english.BASE_FORMS.get(words[0], words[0]), *words[1:]]
+        return list(words)
 
     def head(self, words: Sequence[str]) -> int:
         """Which word a parser would likely make the head, unless a verb leads."""

@@ -36,14 +36,16 @@ class IdiomSettings:
     connectors: Sequence[str] | None = None
     neighbours: int = 10
     lm_threshold: float = -3.0
-    min_idiomaticity: float = 0.5
+    min_idiomaticity: float | None = None
 
     def __post_init__(self) -> None:
         for name, (kind, low, high) in _RANGES.items():
             given = getattr(self, name)
             if given is None and getattr(IdiomSettings, name) is None:
                 continue
-            for value in _listed(given) if name in ("threshold", "min_count") else [given]:
+            for value in (
+                _listed(given) if name in ("threshold", "min_count") else [given]
+            ):
                 if not (issubclass(type(value), kind) and low <= value <= high):
                     whole = "whole " if kind is Integral else ""
                     raise InputError(

@@ -28,6 +28,7 @@ class Block(NamedTuple):
 class Text:
     """words, numbers: Each lower-case word by its number, and the reverse.
     fold: By the corpus's token id, its word's number. 0 ends a record.
+    is_word: False for punctuation and numbers, which are part of no collocation.
     counts: By word, with each record counted as often as its weight says.
     """
 
@@ -39,6 +40,7 @@ class Text:
             "int32",
         )
         self.words = list(self.numbers)
+        self.is_word = np.array([any(map(str.isalpha, word)) for word in self.words])
         self.is_weighted = any((block != 1).any() for block in corpus.weights.blocks())
         self.counts = np.bincount(self.fold, corpus.counts)
         if self.is_weighted:

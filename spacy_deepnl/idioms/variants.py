@@ -50,14 +50,14 @@ def find_variants(
     phrases: Ids,
     vectors: Floats,
     rows: Ids,
-    is_content: NDArray[np.bool_],
+    is_open: NDArray[np.bool_],
     neighbours: int,
 ) -> tuple[Variants, Numbers]:
     """The variants of padded phrases, and the phrases' own log probabilities.
 
     rows: For each word, its row of `vectors`, or a negative number.
+    is_open: Whether each word may be replaced, and may replace others.
     """
-    is_open = np.append(is_content & (rows >= 0), False)
     replaced = np.unique(phrases[is_open[phrases]])
     choices = np.flatnonzero(is_open)
     choices = choices[np.argsort(-text.counts[choices], kind="stable")[:SUBSTITUTES]]
@@ -82,7 +82,11 @@ def _other_words(names: Sequence[str], word: int, others: list[int]) -> list[int
     """In most languages, a word's inflections share all but its last letters."""
     name = names[word]
     stem = name[: max(len(name) - 2, 4)]
-    return [i for i in others if not (names[i].startswith(stem) or name.startswith(names[i]))]
+    return [
+        i
+        for i in others
+        if not (names[i].startswith(stem) or name.startswith(names[i]))
+    ]
 
 
 def _nearest(queries: Floats, choices: Floats, k: int) -> Indices:

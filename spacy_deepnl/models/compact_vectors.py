@@ -17,8 +17,8 @@ HALF_WEIGHT_RANK = 150  # a word of this rank in frequency counts half
 
 
 class CompactVectors:
-    """The first `rows` lower-case words of a table, which are its most frequent, as unit
-    vectors along its `width` main axes, at a byte a number."""
+    """The first `rows` lower-case words of a table, which are its most frequent, as
+    unit vectors along its `width` main axes, at a byte a number."""
 
     def __init__(self, rows: int, width: int) -> None:
         self.rows, self.width = rows, width
@@ -37,7 +37,9 @@ class CompactVectors:
         if chosen:
             table = to_numpy(vectors.data[list(chosen.values())]).astype("float64")
             table -= table.mean(axis=0)
-            table = table @ numpy.linalg.eigh(table.T @ table)[1][:, : -self.width - 1 : -1]
+            table = (
+                table @ numpy.linalg.eigh(table.T @ table)[1][:, : -self.width - 1 : -1]
+            )
             table /= numpy.linalg.norm(table, axis=1, keepdims=True) + 1e-12
             self.data[1:, : table.shape[1]] = numpy.rint(127 * table)
 
@@ -58,7 +60,9 @@ def _save(_: Any, vectors: CompactVectors, name: str, model: Model[Any, Any]) ->
 
 
 @deserialize_attr.register(CompactVectors)
-def _load(vectors: CompactVectors, data: bytes, name: str, model: Model[Any, Any]) -> Any:
+def _load(
+    vectors: CompactVectors, data: bytes, name: str, model: Model[Any, Any]
+) -> Any:
     keys, table = srsly.msgpack_loads(data)
     index = KeyIndex(keys)
     if table.shape != (expected := (len(index), vectors.width)):

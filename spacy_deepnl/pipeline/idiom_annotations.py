@@ -38,8 +38,12 @@ def stored_idiom(span: Span) -> Stored:
 
 
 def marked_idioms(doc: Doc) -> list[Span] | None:
-    """Under any `spans_key`; None if no merger has seen the Doc."""
-    groups = [group for group in doc.spans.values() if group.attrs.get("holds_idioms")]
+    """Under the usual key, or any whose spans a merger stored; else None."""
+    groups = [
+        group
+        for key, group in doc.spans.items()
+        if key == "idioms" or (len(group) and stored_idiom(group[-1]).idiomaticity)
+    ]
     return [span for group in groups for span in group] if groups else None
 
 

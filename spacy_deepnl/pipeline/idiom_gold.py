@@ -31,7 +31,9 @@ class GoldIdioms:
                 self._at.setdefault(char, []).append(span)
 
     def find(self, start_char: int, end_char: int, phrase: str) -> Span | None:
-        near = (s for char in range(start_char, end_char) for s in self._at.get(char, ()))
+        near = (
+            s for char in range(start_char, end_char) for s in self._at.get(char, ())
+        )
         return next((span for span in near if span.id_ in ("", phrase)), None)
 
     def is_figurative(self, start_char: int, end_char: int, phrase: str) -> bool | None:
@@ -61,7 +63,9 @@ def score_idioms(
 ) -> dict[str, float | None]:
     counts = count_idioms(examples, spans_key)
     is_scored = counts.tp + counts.fp + counts.fn > 0
-    return {f"idioms_{k}": v if is_scored else None for k, v in counts.to_dict().items()}
+    return {
+        f"idioms_{k}": v if is_scored else None for k, v in counts.to_dict().items()
+    }
 
 
 @registry.scorers("spacy_deepnl.idiom_scorer.v1")

@@ -1,4 +1,4 @@
-"""`deepnl_idiom_merger`: marks idioms, leaves literal uses alone, and merges the rest."""
+"""`deepnl_idiom_merger`: marks and merges the figurative uses of idioms."""
 
 import os
 from bisect import bisect_right
@@ -38,8 +38,8 @@ from spacy_deepnl.pipeline.idiom_gold import LABEL, GoldIdioms
 from spacy_deepnl.pipeline.merging import merge_spans
 
 LONGEST_IDIOM, WIDEST_GAP = 40, 8  # within the longest match that the kernel makes
-# In `segment`, each word of a listed idiom outweighs a collocation.
-WORD_WORTH = 20.0
+# In `segment`, an idiom that is certain outweighs collocations; others yield to them.
+CERTAIN_WORTH, OTHER_WORTH = 100.0, 1.0
 
 
 class Found(NamedTuple):
@@ -73,7 +73,9 @@ class IdiomMerger(Component):
         self.spans_key, self.merge, self.threshold = spans_key, merge, threshold
         self.cfg["trained"] = False
         # As part of the model, it is saved and loaded in all the ways that weights are.
-        model.attrs["lexicon"] = Lexicon(nlp.lang or "", nlp.Defaults.stop_words, max_gap)
+        model.attrs["lexicon"] = Lexicon(
+            nlp.lang or "", nlp.Defaults.stop_words, max_gap
+        )
         register_idiom_extensions()
 
     @property
@@ -102,12 +104,12 @@ class IdiomMerger(Component):
             return findings.evidence(findings.phrases.index(phrase))
         if words not in findings.words:
             raise InputError(
-                f"{excerpt(phrase)} was not judged; give it to `deepnl idioms --phrases`"
+                f"{excerpt(phrase)} was not judged; list it under --phrases"
             )
         return findings.evidence(findings.words.index(words))
 
     def add_idioms(self, idioms: Iterable[str] | os.PathLike[str]) -> None:
-        """idioms: Dictionary forms, a dict of them and their idiomaticity, or a Path."""
+        """idioms: Dictionary forms, a dict of them and their scores, or a Path."""
         if isinstance(idioms, str):
             raise InputError(f"found {excerpt(idioms)}, expected a list or a Path")
         scores = read_phrases(idioms, only_idioms=True)
@@ -132,17 +134,21 @@ class IdiomMerger(Component):
         """The query's units: names, collocations, idioms and single words."""
         doc = self.nlp.make_doc(query)
         words = Words([doc])
-        idioms = [
-            (match.start, match.end, WORD_WORTH * (match.end - match.start))
-            for match in self.lexicon.compiled().matcher(words)
+        idioms, matcher = self.lexicon.compiled()
+        worths = {True: CERTAIN_WORTH, False: OTHER_WORTH}
+        matches = [
+            (match.start, match.end, worths[idioms[match.idiom].idiomaticity == 1])
+            for match in matcher(words)
             if not match.is_gapped
         ]
         texts, starts = words.texts(), doc.to_array("IDX")[words.positions].tolist()
-        segments = self.lexicon.segmenter()(list(map(fold, texts)), idioms)
+        segments = self.lexicon.segmenter()(list(map(fold, texts)), matches)
         cuts = [starts[start] for start, _ in segments]
         if self.vocab.writing_system.get("has_letters", True):  # keep "women's" whole
             cuts = [cut for cut in cuts if cut == 0 or query[cut - 1].isspace()]
-        return [query[start:end].strip() for start, end in pairwise([*cuts, len(query)])]
+        return [
+            query[start:end].strip() for start, end in pairwise([*cuts, len(query)])
+        ]
 
     def predict(self, docs: Iterable[Doc]) -> list[Found]:
         words = Words(docs)
@@ -168,7 +174,6 @@ class IdiomMerger(Component):
         for doc in docs:
             if key not in doc.spans:
                 doc.spans[key] = SpanGroup(doc, name=key)
-            doc.spans[key].attrs["holds_idioms"] = True
         for number, items in groupby(found, lambda item: item.doc):
             doc, unbroken = docs[number], []
             group = doc.spans[key]
@@ -238,7 +243,9 @@ class IdiomMerger(Component):
         return dict(super().score(examples, spans_key=self.spans_key, **kwargs))
 
     def _start_model(self, vectors: Any) -> None:
-        self.model.attrs["vectors"].fill(self.vocab.vectors if vectors is None else vectors)
+        self.model.attrs["vectors"].fill(
+            self.vocab.vectors if vectors is None else vectors
+        )
         self.model.initialize()
 
     def make_idiom(self, phrase: str, idiomaticity: float | None = None) -> Idiom:
@@ -250,7 +257,9 @@ class IdiomMerger(Component):
                 "that are not all slots or articles"
             )
         idiom = self.lexicon.idioms.get(phrase) or Idiom(phrase, words)
-        return idiom if idiomaticity is None else idiom._replace(idiomaticity=idiomaticity)
+        return (
+            idiom if idiomaticity is None else idiom._replace(idiomaticity=idiomaticity)
+        )
 
     def _add_gold_idioms(self, examples: Iterable[Example]) -> None:
         """A span with no `id_` adds its own text, unless an idiom matches that."""
@@ -284,6 +293,10 @@ class IdiomMerger(Component):
         if first.pos_ in ("VERB", "AUX") or first.tag_.startswith("V"):
             return first
         return span[self.lexicon.grammar.head([token.lower_ for token in span])]
+
+
+def find_merger(nlp: Language) -> IdiomMerger | None:
+    return next((p for _, p in nlp.components if isinstance(p, IdiomMerger)), None)
 
 
 def _locate(words: Words, matches: list[Match], idioms: list[Idiom]) -> Iterator[Found]:

@@ -34,6 +34,9 @@ def merge_spans(
         survives[span.start + 1 : span.end] = 0
         _share_vector(span)
     moved = (survives.cumsum() - 1).tolist()
+    vectors = doc.vocab.vectors
+    if isinstance(vectors.data, numpy.ndarray) and not vectors.data.flags.writeable:
+        vectors.data = vectors.data.copy()  # it was unpickled, and spaCy will add rows
 
     _merge(doc, merges)
     # A Span keeps the token positions that it was made with.

@@ -13,10 +13,10 @@ from spacy_deepnl.corpus.phrases import read_phrases
 from spacy_deepnl.corpus.tokens import TokenCorpus
 from spacy_deepnl.files import InputError, StrPath, atomic_directory
 from spacy_deepnl.idioms.discovery import Discovery, discover
-from spacy_deepnl.idioms.findings import IDIOM
 from spacy_deepnl.idioms.patterns import split_phrase
 from spacy_deepnl.idioms.settings import IdiomSettings
-from spacy_deepnl.pipeline.idiom_merger import IdiomMerger
+from spacy_deepnl.idioms.verdicts import IDIOM_FROM
+from spacy_deepnl.pipeline.idiom_merger import IdiomMerger, find_merger
 from spacy_deepnl.render.rows import write_rows
 from spacy_deepnl.vectors.files import is_vector_file
 from spacy_deepnl.vectors.methods import check_method
@@ -27,6 +27,8 @@ from spacy_deepnl.workflows.vector_output import check_vector_output
 from spacy_deepnl.workflows.vectors import _check_names_are_paths, _show
 
 TABLE = "idioms.tsv"
+# Few collocations are idioms, so merging one that nobody listed takes more evidence.
+SURE = 0.85
 
 
 def find_idioms(
@@ -60,7 +62,9 @@ def find_idioms(
     if isinstance(base, Language):
         raise InputError("base must be a pipeline's folder or name, to be copied")
     settings = IdiomSettings(**options)
-    training = Settings(dim=dim, epochs=epochs, seed=seed, threads=threads, gpu_id=gpu_id)
+    training = Settings(
+        dim=dim, epochs=epochs, seed=seed, threads=threads, gpu_id=gpu_id
+    )
     check_method("skipgram", training, None)
     _check_names_are_paths(corpus)
     if output is not None:
@@ -76,7 +80,8 @@ def find_idioms(
     with progress("Finding idioms", "words") as bar:
         grammar, report = merger.lexicon.grammar, partial(_show, bar)
         found = discover(tokens, grammar, given, settings, training, report)
-    install(found, merger)
+    least = settings.min_idiomaticity
+    _install(found, merger, (IDIOM_FROM if given else SURE) if least is None else least)
     if base is None:
         spellings = [*tokens.words, *merger.idioms]
         found.vectors.install(nlp.vocab, f"{nlp.lang}_phrases.vectors", spellings)
@@ -87,18 +92,12 @@ def find_idioms(
     return nlp
 
 
-def find_merger(nlp: Language) -> IdiomMerger | None:
-    return next((p for _, p in nlp.components if isinstance(p, IdiomMerger)), None)
-
-
-def install(found: Discovery, merger: IdiomMerger) -> None:
+def _install(found: Discovery, merger: IdiomMerger, least: float) -> None:
     findings, lexicon, rows = found.findings, merger.lexicon, found.vectors.rows
-    kinds, scores = (findings.columns[name].tolist() for name in ("type", "idiomaticity"))
-    idioms = {
-        phrase: score
-        for phrase, kind, score in zip(findings.phrases, kinds, scores, strict=True)
-        if kind == IDIOM
-    }
+    scores = zip(
+        findings.phrases, findings.columns["idiomaticity"].tolist(), strict=True
+    )
+    idioms = {phrase: score for phrase, score in scores if score >= least}
     merger.add_idioms(idioms)
     lexicon.set_vectors(
         {p: found.vectors.data[rows[p.lower()]] for p in idioms if p.lower() in rows}
@@ -127,7 +126,10 @@ def _add_merger(nlp: Language) -> IdiomMerger:
 
 
 def _split(
-    phrases: StrPath | Iterable[str], encoding: str, merger: IdiomMerger, at_spaces: bool
+    phrases: StrPath | Iterable[str],
+    encoding: str,
+    merger: IdiomMerger,
+    at_spaces: bool,
 ) -> dict[str, list[str]]:
     """Each phrase's words. Of those that differ only in case, the first is kept."""
     given: dict[tuple[str, ...], str] = {}

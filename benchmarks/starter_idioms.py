@@ -1,0 +1,89 @@
+"""Builds the starter's idiom merger, and leaves its other components as they are.
+
+python -m benchmarks.starter_idioms DATA WORK
+"""
+
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+import spacy
+from spacy.language import Language
+
+from spacy_deepnl.models.figurative import embeddings_of
+
+from . import idiom_data, idiom_models
+from .run import OURS, Run
+
+PACKAGE = Path(__file__).parents[1] / "spacy_deepnl"
+# Model-labelled: everyday idioms, which an encyclopaedia seldom uses.
+WRITTEN = Path(__file__).with_suffix(".txt")
+NAME = "idioms"
+
+LEAST_IDIOMATICITY = 0.8
+UNITS = 40_000
+LEAST_COUNT = 20  # of a feature, over all epochs
+
+SOURCES = [
+    {
+        "name": "MAGPIE",
+        "author": "Haagsma, Bos and Nissim (2020)",
+        "url": "https://github.com/hslh/magpie-corpus",
+        "license": "CC BY 4.0",
+    },
+    {
+        "name": "English Wikipedia, 2018",
+        "author": "Wikipedia's contributors",
+        "url": "https://en.wikipedia.org",
+        "license": "CC BY-SA 3.0",
+    },
+]
+
+
+def split_of(use: idiom_data.Use) -> str:
+    """By sentence, so that the model sees every idiom."""
+    return {0: "dev", 1: "test"}.get(crc32(use.text.encode()) % 20, "train")
+
+
+def add_idioms(starter: Language, data: Path, work: Path) -> None:
+    """Models that `work` holds from the harness or an earlier call are reused."""
+    run = Run(data.resolve(), work.resolve(), (OURS,), retrain=False, repeats=1)
+    run.work.mkdir(parents=True, exist_ok=True)
+    uses = list(idiom_data.magpie(data))
+    splits = ([u for u in uses if split_of(u) == split] for split in ("train", "dev"))
+    folder = idiom_models.figurative(run, "starter", *splits, vectors=True)
+    trained: Any = spacy.load(folder).get_pipe(NAME)
+    found: Any = spacy.load(idiom_models.discovered(run)).get_pipe(NAME)
+
+    pipe: Any = starter.add_pipe("deepnl_idiom_merger", NAME, config={"merge": False})
+    pipe.from_bytes(trained.to_bytes(exclude=["vocab"]), exclude=["vocab"])
+    embeddings_of(pipe.model).shrink(LEAST_COUNT)
+    pipe.remove_idioms(pipe.idioms)  # MAGPIE's list is not ours to ship
+    pipe.add_idioms(WRITTEN)
+    pipe.lexicon.add(
+        [
+            idiom
+            for idiom in found.lexicon.idioms.values()
+            if idiom.idiomaticity >= LEAST_IDIOMATICITY
+        ]
+    )
+    pipe.lexicon.units = _commonest_units(found)
+    others = [s for s in starter.meta.get("sources", []) if s not in SOURCES]
+    starter.meta["sources"] = others + SOURCES
+
+
+def _commonest_units(found: Any) -> dict[str, float]:
+    findings, units = found.lexicon.findings, found.lexicon.units
+    order = (-findings.columns["count"]).argsort(kind="stable").tolist()
+    common = [words for i in order if (words := findings.words[i]) in units][:UNITS]
+    return {words: units[words] for words in common}
+
+
+if __name__ == "__main__":
+    folder = PACKAGE / "starter" / "pipeline"
+    nlp = spacy.load(folder, exclude=[NAME])
+    add_idioms(nlp, Path(sys.argv[1]), Path(sys.argv[2]))
+    nlp.to_disk(folder)
+    shutil.copy(folder / "meta.json", PACKAGE)
