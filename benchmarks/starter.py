@@ -16,6 +16,7 @@ from spacy_deepnl.models.embedding import table_of
 from spacy_deepnl.models.encoder import parts_of
 
 from .datasets import EWT, UNER
+from .starter_idioms import add_idioms
 
 PACKAGE = Path(__file__).parents[1] / "spacy_deepnl"
 # Features seen less often than this add much to the size and little to the scores.
@@ -73,6 +74,7 @@ def train_starter(data: Path, scratch: Path) -> None:
         pipe.from_bytes(trained.to_bytes(exclude=["vocab"]), exclude=["vocab"])
         table_of(parts_of(pipe.model.layers[0]).embedding).shrink(LEAST_COUNT)
     starter.meta.update(META)
+    add_idioms(starter, data, scratch / "idiom-models")
     folder = PACKAGE / "starter" / "pipeline"
     shutil.rmtree(folder, ignore_errors=True)
     starter.to_disk(folder)

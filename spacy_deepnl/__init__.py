@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .workflows.convert import convert
     from .workflows.demo import demo
     from .workflows.evaluate import evaluate
+    from .workflows.idioms import find_idioms
     from .workflows.train import train
     from .workflows.vectors import train_vectors
 
@@ -33,6 +34,7 @@ _HOMES = {
     "convert": "workflows.convert",
     "demo": "workflows.demo",
     "evaluate": "workflows.evaluate",
+    "find_idioms": "workflows.idioms",
     "load": "starter",
     "make_config": "workflows.config",
     "train": "workflows.train",
@@ -48,6 +50,7 @@ __all__ = [
     "convert",
     "demo",
     "evaluate",
+    "find_idioms",
     "load",
     "make_config",
     "train",

@@ -4,7 +4,7 @@ Its `CASES` maps each name that `--only` accepts to a function from the `Run` to
 Its docstring says how the figures are measured, and is printed above its table.
 """
 
-from . import accuracy, corpus, gpu, memory, speed, training, vectors
+from . import accuracy, corpus, gpu, idioms, memory, speed, training, vectors
 
 # Training comes first, so that the accuracy suite reuses the peers it leaves.
 SUITES = {
@@ -14,6 +14,7 @@ SUITES = {
     "memory": memory,
     "corpus": corpus,
     "vectors": vectors,
+    "idioms": idioms,
     "gpu": gpu,
 }
 # Those that run when none is named.

@@ -7,7 +7,7 @@ import click
 from spacy_deepnl.cli import options
 from spacy_deepnl.cli.tables import deliver, json_output, print_scores
 
-_TASK = click.Choice([*options.TASK.choices, "similarity", "analogy"])
+_TASK = click.Choice([*options.TASK.choices, "idioms", "similarity", "analogy"])
 
 
 @click.command()

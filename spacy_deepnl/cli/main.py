@@ -12,6 +12,7 @@ from spacy_deepnl.cli.config import config
 from spacy_deepnl.cli.convert import convert
 from spacy_deepnl.cli.demo import demo
 from spacy_deepnl.cli.evaluate import evaluate
+from spacy_deepnl.cli.idioms import idioms
 from spacy_deepnl.cli.neighbours import neighbours
 from spacy_deepnl.cli.train import train
 from spacy_deepnl.cli.vectors import vectors
@@ -66,6 +67,7 @@ def _stop(message: str, status: int) -> NoReturn:
         convert,
         demo,
         evaluate,
+        idioms,
         neighbours,
         train,
         vectors,

@@ -15,7 +15,7 @@ Row = Mapping[str, Any]
 Rows = Sequence[Row]
 
 _WORDS_SHOWN = 8
-_TITLES = {"pos": "Universal POS", "tag": "Tags", "ner": "Entities"}
+_TITLES = {"pos": "Universal POS", "tag": "Tags", "ner": "Entities", "idioms": "Idioms"}
 _METRICS = {"accuracy": "accuracy", "f1": "F1"}
 
 

@@ -15,6 +15,7 @@ from spacy.vocab import Vocab
 
 from spacy_deepnl.corpus.columns import SAMPLE_SENTENCES, read_columns
 from spacy_deepnl.corpus.conllu import is_conllu, read_conllu
+from spacy_deepnl.corpus.counts import parse_count
 from spacy_deepnl.corpus.docbin import read_docbin
 from spacy_deepnl.corpus.records import (
     is_missing,
@@ -60,16 +61,18 @@ class Passage(NamedTuple):
     is_last: bool = True
     label: str | None = None
     time: float = math.nan
+    weight: float = 1.0
 
 
 @dataclass(frozen=True)
 class PassageReader:
-    """Labels and times are read only from a column that is named."""
+    """Labels, times and counts are read only from a column that is named."""
 
     encoding: str = "utf-8"
     text_column: str | int | None = None
     label_column: str | int | None = None
     time_column: str | int | None = None
+    count_column: str | int | None = None
 
     def read(self, source: Any) -> Iterator[Passage]:
         """source: As for `read_records`; an item may also be a Doc or a token list."""
@@ -126,9 +129,11 @@ class PassageReader:
         column = text_column or self.text_column
         label = _field(fields, self.label_column, "--label-column", path, line)
         time = _field(fields, self.time_column, "--time-column", path, line)
+        count = _field(fields, self.count_column, "--count-column", path, line)
         ending = (
             None if is_missing(label) else str(label).strip() or None,
             math.nan if time is None else parse_time(time, path, line),
+            parse_count(count, path, line) if self.count_column else 1.0,
         )
         value = fields[require_field(fields, column, "--text-column", path, line)]
         if not isinstance(value, str) and isinstance(value, Iterable):

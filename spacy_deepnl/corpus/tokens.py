@@ -25,6 +25,7 @@ class TokenCorpus:
     ends: For each record, the position of its 0 in `ids`.
     labels: For each record, an index into `label_names`, whose first item is None.
     times: For each record, a number or NaN.
+    weights: For each record, how many times it counts.
     blank_records: How many were skipped for having no tokens.
     place: The first file read, for messages.
     """
@@ -40,6 +41,7 @@ class TokenCorpus:
         """pretokenized: Split text at white space, and not with `nlp`'s tokenizer."""
         self.ids, self.ends = DiskArray("int32"), DiskArray("int64")
         self.labels, self.times = DiskArray("int32"), DiskArray("float64")
+        self.weights = DiskArray("float64")
         self.blank_records = 0
         self.place: StrPath | None = None
         self._label_ids: dict[str | None, int] = {None: 0}
@@ -91,6 +93,7 @@ class TokenCorpus:
         known = self._label_ids
         self.labels.extend([known.setdefault(r.label, len(known)) for r in records])
         self.times.extend([record.time for record in records])
+        self.weights.extend([record.weight for record in records])
 
 
 def _text(content: str | list[str]) -> str:

@@ -61,6 +61,44 @@ def make_tagger(
 
 
 @Language.factory(
+    "deepnl_idiom_merger",
+    assigns=["doc.spans"],
+    retokenizes=True,
+    default_config={
+        "model": {"@architectures": "spacy_deepnl.FigurativeClassifier.v1"},
+        "spans_key": "idioms",
+        "merge": True,
+        "max_gap": 2,
+        "threshold": 0.5,
+        "scorer": {"@scorers": "spacy_deepnl.idiom_scorer.v1"},
+    },
+    default_score_weights={"idioms_f": 1.0, "idioms_p": 0.0, "idioms_r": 0.0},
+)
+def make_idiom_merger(
+    nlp: Language,
+    name: str,
+    model: Model,  # type: ignore[type-arg]
+    spans_key: str,
+    merge: bool,
+    max_gap: int,
+    threshold: float,
+    scorer: Callable[..., Any] | None,
+) -> TrainablePipe:
+    from spacy_deepnl.pipeline.idiom_merger import IdiomMerger
+
+    return IdiomMerger(
+        nlp,
+        model,
+        name,
+        spans_key=spans_key,
+        merge=merge,
+        max_gap=max_gap,
+        threshold=threshold,
+        scorer=scorer,
+    )
+
+
+@Language.factory(
     "deepnl_ner",
     assigns=["doc.ents", "token.ent_iob", "token.ent_type", "span._.confidence"],
     default_config={

@@ -7,6 +7,7 @@ import numpy as np
 from spacy.tokens import Doc
 
 from spacy_deepnl.corpus.records import Record
+from spacy_deepnl.render.idioms import add_idiom_fields
 from spacy_deepnl.render.records import entities, token_columns
 from spacy_deepnl.render.values import other_fields
 
@@ -67,6 +68,7 @@ def _misc(doc: Doc, text: str, starts: list[int], ends: list[int]) -> list[str]:
         tags[span.start] = f"NER=B-{span.label_}|"
         if entity["confidence"] is not None:
             tags[span.start] += f"NERConfidence={entity['confidence']}|"
+    add_idiom_fields(doc, tags)
     return [
         f"{tag}{'SpaceAfter=No|' if text[end : end + 1].strip() else ''}"
         f"TokenRange={start}:{end}"

@@ -8,6 +8,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_deepnl.corpus.records import Record
+from spacy_deepnl.render.idioms import with_idiom_marks
 from spacy_deepnl.render.records import entities, token_columns
 from spacy_deepnl.render.values import other_fields
 
@@ -32,6 +33,7 @@ class Page:
 
     def figure(self, doc: Doc, record: Record) -> str:
         marks = _entities(doc, record) if doc.has_annotation("ENT_IOB") else _tags(doc)
+        marks = with_idiom_marks(doc, marks)
         # displaCy escapes the text, but not the labels.
         marks = [{**mark, "label": escape(mark["label"])} for mark in marks]
         body = self._renderer.render_ents(record.text, marks, title=None)

@@ -7,6 +7,7 @@ from spacy.tokens import Doc
 
 from spacy_deepnl.corpus.records import Record
 from spacy_deepnl.pipeline.annotations import get_confidence
+from spacy_deepnl.render.idioms import idiom_records
 
 logger = logging.getLogger(__name__)
 
@@ -61,6 +62,8 @@ class RecordMaker:
 
     def __call__(self, doc: Doc, record: Record) -> dict[str, Any]:
         annotations = {"ents": entities(doc, record.text)}
+        if (idioms := idiom_records(doc, record.text)) is not None:
+            annotations["idioms"] = idioms
         for name, column in token_columns(doc).items():
             annotations[f"token_{name}"] = column
         fields = record.fields

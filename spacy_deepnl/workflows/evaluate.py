@@ -20,6 +20,7 @@ from spacy_deepnl.vectors.evaluation import score_word_test
 from spacy_deepnl.vectors.files import names_vector_files
 from spacy_deepnl.vectors.table import WordVectors
 from spacy_deepnl.workflows.gold import Gold
+from spacy_deepnl.workflows.idiom_scores import IDIOMS, idiom_scores
 from spacy_deepnl.workflows.labels import (
     LabelMap,
     check_label_map,
@@ -56,7 +57,8 @@ def evaluate(
     pipeline: For similarities and analogies, vectors alone will do.
     test: Paths, a DataFrame, or an iterable of Docs, Examples or records, or of tuples
         of two words and a score or of four words.
-    task: Score only this one of "pos", "tag", "ner", "similarity" and "analogy".
+    task: Score only this one of "pos", "tag", "ner", "idioms", "similarity" and
+        "analogy".
     raw_text: Use the pipeline's tokenizer in place of the gold tokens.
     labels: Renames the gold labels to the pipeline's, as in "PER=PERSON,MISC=O".
     threads: Changes that setting of the pipeline's `deepnl_*` components.
@@ -88,12 +90,16 @@ def evaluate(
             rows += score_word_test(vectors, word_test)
     if items or not tests:
         assert not isinstance(pipeline, Vectors | WordVectors)
-        tasks = list(TASKS.values()) if task is None else [get_task(task)]
+        only = None if task == IDIOMS else task
+        tasks = list(TASKS.values()) if only is None else [get_task(only)]
         renames = parse_label_map(labels)
         nlp = set_threads(load_pipeline(pipeline), threads)
         columns = {"text_column": text_column, "label_column": label_column}
-        gold = Gold(items, nlp, task=task, encoding=encoding, trained=True, **columns)
-        rows += _score_gold(nlp, gold, tasks, renames, raw_text)
+        gold = Gold(items, nlp, task=only, encoding=encoding, trained=True, **columns)
+        idioms = idiom_scores(nlp, gold.documents, task, raw_text)
+        if task != IDIOMS:
+            rows += _score_gold(nlp, gold, tasks, renames, raw_text, bool(idioms))
+        rows += idioms
     return rows
 
 
@@ -109,6 +115,7 @@ def _score_gold(
     tasks: list[Task],
     renames: dict[str, str],
     raw_text: bool,
+    has_other_scores: bool,
 ) -> list[Row]:
     tasks = [spec for spec in tasks if _is_annotated(gold.documents, spec)]
     if renames:
@@ -130,7 +137,7 @@ def _score_gold(
         if known:
             _warn_unless_shared(spec, known, labels_in(gold.documents, spec))
             rows += score_table(spec, examples)
-    if not rows:
+    if not (rows or has_other_scores):
         found = ", ".join(spec.name for spec in tasks) or "none of pos, tag and ner"
         raise InputError(
             f"nothing to score: the data has labels for {found}, and the pipeline "
