@@ -17,6 +17,7 @@ from spacy_deepnl.models.encoder import parts_of
 
 from .datasets import EWT, UNER
 from .sentiment_starter import add_sentiment
+from .starter_idioms import add_idioms
 
 PACKAGE = Path(__file__).parents[1] / "spacy_deepnl"
 # Features seen less often than this add much to the size and little to the scores.
@@ -75,6 +76,7 @@ def train_starter(data: Path, scratch: Path) -> None:
         table_of(parts_of(pipe.model.layers[0]).embedding).shrink(LEAST_COUNT)
     starter.meta.update(META)
     add_sentiment(starter, data)
+    add_idioms(starter, data, scratch / "idiom-models")
     folder = PACKAGE / "starter" / "pipeline"
     shutil.rmtree(folder, ignore_errors=True)
     starter.to_disk(folder)

@@ -8,6 +8,7 @@ from . import (
     accuracy,
     corpus,
     gpu,
+    idioms,
     memory,
     morphs,
     senses,
@@ -27,6 +28,7 @@ SUITES = {
     "vectors": vectors,
     "sentiment": sentiment,
     "senses": senses,
+    "idioms": idioms,
     "morphs": morphs,
     "gpu": gpu,
 }

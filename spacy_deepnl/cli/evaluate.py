@@ -8,7 +8,7 @@ from spacy_deepnl.cli import options
 from spacy_deepnl.cli.tables import deliver, json_output, print_scores
 
 _TASK = click.Choice(
-    [*options.TASK.choices, "similarity", "analogy", "senses", "morphs"]
+    [*options.TASK.choices, "senses", "idioms", "morphs", "similarity", "analogy"]
 )
 
 

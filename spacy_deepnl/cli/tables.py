@@ -15,9 +15,14 @@ Row = Mapping[str, Any]
 Rows = Sequence[Row]
 
 _WORDS_SHOWN = 8
-_TITLES = {"pos": "Universal POS", "tag": "Tags", "ner": "Entities"}
-_TITLES["sentiment"] = "Sentiment"
 _METRICS = {"accuracy": "accuracy", "f1": "F1", "macro_f1": "macro-F1"}
+_TITLES = {
+    "pos": "Universal POS",
+    "tag": "Tags",
+    "ner": "Entities",
+    "sentiment": "Sentiment",
+    "idioms": "Idioms",
+}
 
 
 def print_table(

@@ -8,9 +8,9 @@ from typing import Any
 
 from spacy.tokens import Doc, Span, SpanGroup
 
-MORPH_LABEL = "MORPH"
-
 from spacy_deepnl.pipeline.polarity import register_sentiment_extensions
+
+MORPH_LABEL = "MORPH"
 
 
 def register_extensions() -> None:

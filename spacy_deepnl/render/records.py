@@ -8,6 +8,7 @@ from spacy.tokens import Doc
 from spacy_deepnl.corpus.records import Record
 from spacy_deepnl.pipeline.annotations import get_confidence, get_morphs
 from spacy_deepnl.pipeline.sense_annotations import get_senses
+from spacy_deepnl.render.idioms import idiom_records
 from spacy_deepnl.render.sentiment import polarity_column, text_scores
 
 logger = logging.getLogger(__name__)
@@ -87,6 +88,8 @@ class RecordMaker:
         annotations = {"ents": entities(doc, record.text)} | text_scores(doc)
         if (found := morphs(doc)) is not None:
             annotations["morphs"] = found
+        if (idioms := idiom_records(doc, record.text)) is not None:
+            annotations["idioms"] = idioms
         for name, column in token_columns(doc).items():
             annotations[f"token_{name}"] = column
         fields = record.fields
