@@ -32,8 +32,8 @@ class Weights(NamedTuple):
 
 
 WEIGHTS = {
-    "fused": Weights(18.42, 6.76, 1.44, 1.75, 1.18, 7.98),
-    "autoencoder": Weights(0, 0, 0, 0, 9.01, 6.64),
+    "fused": Weights(18.58, 6.74, 1.44, 1.76, 1.18, 7.99),
+    "autoencoder": Weights(0, 0, 0, 0, 8.96, 6.63),
 }
 
 
