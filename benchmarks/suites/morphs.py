@@ -197,8 +197,8 @@ def paper(run: Run) -> Iterator[Row]:
             "morphs": morph_set.morphs(run),
             "candidates": morph_set.candidates(run),
         }
-        posts = read_posts(morph_set.file(run), blank_pipeline(nlp.lang), **lists)
-        vectors = word_vectors(posts, usual, lambda *progress: None)  # type: ignore[arg-type]
+        posts = read_posts(morph_set.file(run), blank_pipeline(morph_set.lang), **lists)
+        vectors = word_vectors(posts, usual, lambda *progress: None)
         for title, changes in ABLATIONS.items():
             resolver(nlp).index = build_index(
                 posts, vectors, replace(usual, **changes), {}
