@@ -18,25 +18,35 @@ def spell_pieces(list words):
     word, and so are all @names. A piece is 3 to 5 characters of "<word>", or 1 to 2
     if it starts with a character that means something alone.
     """
-    cdef Py_ssize_t room = 0, size, count = 0, w, i, j
+    cdef Py_ssize_t room = 0, count = 0, w
     for word in words:
         room += LONGEST_PIECE * (min(len(<str?>word), SPELLED) + 2)
     arrays = empty(len(words), UINT64), empty(room, UINT64), empty(len(words) + 1, "int32")
     cdef uint64_t[::1] keys = arrays[0], pieces = arrays[1]
     cdef int32_t[::1] starts = arrays[2]
-    cdef Py_UCS4 letters[SPELLED + 2]
-    cdef uint64_t key
     for w in range(len(words)):
         starts[w] = count
-        size = read_letters(<str>words[w], letters, &keys[w])
-        for i in range(size):
-            key = PIECE_KEY
-            for j in range(i, min(size, i + LONGEST_PIECE)):
-                key = mix(mix(0, key), letters[j])
-                pieces[count] = key
-                count += j - i + 1 >= SHORTEST_PIECE or letters[i] >= FIRST_WIDE
+        count += spell_word(<str>words[w], &keys[w], &pieces[count])
     starts[len(words)] = count
     return arrays[0], arrays[1][:count], arrays[2]
+
+
+cdef Py_ssize_t spell_word(str word, uint64_t* key, uint64_t* pieces) except -1:
+    """Returns the number of pieces."""
+    cdef Py_UCS4 letters[SPELLED + 2]
+    cdef Py_ssize_t i, j, count = 0, size = read_letters(word, letters, key)
+    cdef uint64_t piece
+    for i in range(size):
+        piece = PIECE_KEY
+        for j in range(i, min(size, i + LONGEST_PIECE)):
+            piece = mix(mix(0, piece), letters[j])
+            pieces[count] = piece
+            count += j - i + 1 >= SHORTEST_PIECE or letters[i] >= FIRST_WIDE
+    return count
+
+
+cdef inline uint64_t pair_key(uint64_t before, uint64_t key) noexcept:
+    return mix(mix(PAIR_KEY, before), key)
 
 
 cdef Py_ssize_t read_letters(str word, Py_UCS4* letters, uint64_t* key) except -1:
@@ -71,7 +81,7 @@ def pair_keys(const uint64_t[::1] keys, const int32_t[::1] bounds):
     for s in range(bounds.shape[0] - 1):
         before = 0
         for i in range(bounds[s], bounds[s + 1]):
-            pairs[i] = mix(mix(PAIR_KEY, before), keys[i])
+            pairs[i] = pair_key(before, keys[i])
             before = keys[i]
     return result
 

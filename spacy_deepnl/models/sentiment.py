@@ -15,8 +15,20 @@ import numpy
 from spacy.util import registry
 from thinc.api import Model, NumpyOps
 
-from spacy_deepnl.kernels import KeyIndex, Words, pair_keys, spell_pieces
-from spacy_deepnl.layers.negation import GATES, Floats, apply_shifts
+from spacy_deepnl.kernels import (
+    EvidenceKernel,
+    KeyIndex,
+    Words,
+    pair_keys,
+    spell_pieces,
+)
+from spacy_deepnl.layers.negation import (
+    GATES,
+    KEEP_BIAS,
+    MOST_KEPT,
+    Floats,
+    apply_shifts,
+)
 from spacy_deepnl.layers.table import Keys, Rows
 from spacy_deepnl.models.sentiment_counts import Batch, Strengths, count_features
 from spacy_deepnl.models.sentiment_inputs import FeatureTable, WordInputs
@@ -66,14 +78,21 @@ def start_model(
     model.set_param("b", model.ops.alloc1f(table.width - GATES))
 
 
+def make_kernel(model: SentimentModel) -> Any:
+    """For prediction, until the weights next change."""
+    table = features_of(model)
+    inputs = model.attrs["inputs"].for_kernel(INPUT_RATE * model.get_param("W"))
+    features = table.index, table.weights, table.strengths
+    return EvidenceKernel(*features, *inputs, MOST_KEPT, KEEP_BIAS)
+
+
 def forward(
     model: SentimentModel, words: Words, is_train: bool
 ) -> tuple[Floats, Callable[[Floats], None]]:
-    index = KeyIndex()
-    types = index.add(words.orths) - 1
-    texts = words.texts(first_places(types))
-    keys, outputs, backprop_words = describe(model, texts, is_train)
-    evidence, backprop_context = weigh(
+    types = KeyIndex().add(words.orths) - 1
+    texts = words.texts(numpy.unique(types, return_index=True)[1].astype("int32"))
+    keys, outputs, backprop_words = _describe(model, texts, is_train)
+    evidence, backprop_context = _weigh(
         model, keys[types], outputs[types], words.bounds, is_train
     )
     lengths = numpy.diff(words.doc_bounds)
@@ -85,16 +104,11 @@ def forward(
         model.ops.scatter_add(d_outputs, types, backprop_context(d_evidence))
         backprop_words(d_outputs)
 
-    return pool(evidence, lengths) + model.get_param("b"), backprop
+    scores = _sum_runs(evidence, lengths) * _norms(lengths)
+    return scores + model.get_param("b"), backprop
 
 
-def first_places(rows: Rows, known: int = 0) -> Rows:
-    """Where each row from `known` on first occurs, if numbered in that order."""
-    highest = numpy.maximum.accumulate(rows.clip(min=known - 1))
-    return numpy.flatnonzero(numpy.diff(highest, prepend=known - 1)).astype("int32")
-
-
-def describe(
+def _describe(
     model: SentimentModel, texts: list[str], is_train: bool
 ) -> tuple[Keys, Floats, Callable[[Floats], None]]:
     """Each word's key, and those of its outputs that do not depend on its context."""
@@ -116,10 +130,10 @@ def describe(
     return keys, outputs, backprop
 
 
-def weigh(
+def _weigh(
     model: SentimentModel, keys: Keys, outputs: Floats, bounds: Rows, is_train: bool
 ) -> tuple[Floats, Callable[[Floats], Floats]]:
-    """From `describe`'s results for running text to each word's evidence."""
+    """From `_describe`'s results for running text to each word's evidence."""
     pairs, backprop_pairs = _lookup(model, pair_keys(keys, bounds), is_train)
     evidence, backprop_shifts = apply_shifts(outputs + pairs, bounds)
 
@@ -129,11 +143,6 @@ def weigh(
         return d_outputs
 
     return evidence, backprop
-
-
-def pool(evidence: Floats, lengths: Rows) -> Floats:
-    """(words, classes) -> (texts, classes)"""
-    return _sum_runs(evidence, lengths) * _norms(lengths)
 
 
 def _norms(lengths: Rows) -> Floats:

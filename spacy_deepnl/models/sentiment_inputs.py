@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy
 import srsly
-from numpy.typing import NDArray
 from thinc.api import Model, deserialize_attr, get_ops, serialize_attr
 
 from spacy_deepnl.kernels import KeyIndex, spell_pieces
@@ -55,9 +54,17 @@ class WordInputs:
     def find(self, keys: Keys) -> Rows:
         return self._index.find(keys)
 
-    def knows(self, keys: Keys) -> NDArray[numpy.bool_]:
-        indices = self._index, *self._lexicons
-        return numpy.any([index.find(keys) for index in indices], axis=0)
+    def for_kernel(self, W: Floats) -> tuple[Any, ...]:
+        """The arguments with which `EvidenceKernel` computes `lookup(keys) @ W`."""
+        dim = self.vectors.shape[1]
+        projection = numpy.hstack([self._scale * W[:dim].T, LEXICON_LENGTH * W[dim:].T])
+        return (
+            self._index,
+            self.vectors.view("uint16"),
+            self._lexicons,
+            numpy.ascontiguousarray(projection),
+            -projection[:, :dim] @ self._mean,
+        )
 
     def lookup(self, keys: Keys) -> Floats:
         """(words, width)"""

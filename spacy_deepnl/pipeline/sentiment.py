@@ -21,7 +21,6 @@ from spacy_deepnl.layers.table import Rows
 from spacy_deepnl.models.sentiment import (
     SentimentModel,
     features_of,
-    pool,
     start_model,
 )
 from spacy_deepnl.models.sentiment_counts import Batch
@@ -39,7 +38,7 @@ GRADIENT_SCALE = 0.1  # so that a batch's gradient is seldom clipped
 class Prediction(NamedTuple):
     words: Words
     probabilities: Floats  # (Docs, classes)
-    evidence: Floats  # (words, classes)
+    evidence: Floats  # (tokens, classes)
     vector_rows: Rows
 
 
@@ -181,9 +180,7 @@ class SentimentAnalyzer(Component):
     def predict(self, docs: Iterable[Doc]) -> Prediction:
         self._require_weights()
         words = Words(docs, for_entities=True)  # which reads the tokens' offsets too
-        evidence, vector_rows = self._reader.read(words)
-        evidence *= self.cfg["factor"]
-        scores = pool(evidence, numpy.diff(words.doc_bounds))
+        evidence, vector_rows, scores = self._reader.read(words, self.cfg["factor"])
         probabilities = softmax(scores + self._bias())
         if not (has_evidence := scores.any(axis=1)).all():
             neutral = numpy.array([label == NEUTRAL for label in self.labels])
@@ -199,8 +196,6 @@ class SentimentAnalyzer(Component):
         for doc, scores in zip(docs, probabilities.tolist(), strict=True):
             doc.cats.update(zip(keys, scores, strict=True))
         tokens = words.tokens
-        if len(words) < len(tokens):
-            evidence, rows = (_with_spaces(array, words) for array in (evidence, rows))
         vectors = self.model.attrs["inputs"].vectors.take(rows, 0)
         is_polar = self.labels[:2] == (POSITIVE, NEGATIVE)
         bias = tuple(self._bias().tolist()) if is_polar else ()
@@ -221,8 +216,7 @@ class SentimentAnalyzer(Component):
         class is."""
         self._require_weights()
         docs, gold = self._labelled(list(examples))
-        words = Words(docs)
-        scores = pool(self._reader.read(words)[0], numpy.diff(words.doc_bounds))
+        scores = self._reader.read(Words(docs), 1)[2]
         factor, offsets = fit_calibration(scores, self.model.get_param("b"), gold)
         self.cfg.update(factor=factor, offsets=offsets)
         self._needs_calibration = False
@@ -277,13 +271,6 @@ def _cross_entropy(scores: Floats, gold: Floats) -> tuple[float, Floats]:
     guessed = softmax(scores)
     loss = -(gold * numpy.log(guessed.clip(min=1e-30))).sum(dtype="float64")
     return float(loss), guessed * gold.sum(axis=1, keepdims=True) - gold
-
-
-def _with_spaces(array: Any, words: Words) -> Any:
-    """From a row for each word to a row for each token."""
-    rows = numpy.zeros((len(words.tokens), *array.shape[1:]), array.dtype)
-    rows[words.positions] = array
-    return rows
 
 
 def _single_words(lexicons: dict[str, list[str]]) -> Iterator[list[str]]:

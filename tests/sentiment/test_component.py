@@ -9,7 +9,7 @@ import pytest
 import spacy
 import srsly
 from spacy.tokens import Doc, DocBin
-from thinc.api import Adam, fix_random_seed
+from thinc.api import Adam, fix_random_seed, set_dropout_rate
 
 from spacy_deepnl import InputError
 from spacy_deepnl.kernels import Words
@@ -82,6 +82,7 @@ def test_the_gradient_by_finite_differences(
 ):
     pipe = nlp.get_pipe("sentiment")
     model, table = pipe.model, features_of(pipe.model)
+    set_dropout_rate(model, 0)
     wrong = [{**r, "label": "positive"} for r in records(2, negated=1)]
     examples = examples_of(nlp, [*wrong, {"text": "", "label": "negative"}])
     words = Words([example.predicted for example in examples])
@@ -101,6 +102,20 @@ def test_the_gradient_by_finite_differences(
     for array, gradient in [*pairs, (used[1:], d_rows[1:])]:
         expected = finite_differences(loss, array, step=0.02)
         numpy.testing.assert_allclose(gradient, expected, atol=2e-4, rtol=0.01)
+
+
+def test_prediction_matches_the_training_pass(
+    texts, tmp_path, records, words, quick_train
+):
+    (tmp_path / "praise").write_text("\n".join(words["positive"]))
+    vectors = {"initialize.components.sentiment.method": "sentiment"}
+    data = records(90, ("positive", "negative", "neutral"))
+    nlp = quick_train(data, vectors, gazetteers=[tmp_path / "praise"])
+    pipe = nlp.get_pipe("sentiment")
+    pipe.cfg.update(factor=1, offsets=[0, 0, 0])
+    docs = [nlp.make_doc(f"{text}\n\nnot GOOD") for text in texts]
+    expected = pipe.model.ops.softmax(pipe.model.predict(Words(docs)))
+    assert pipe.predict(docs).probabilities == close(expected)
 
 
 def test_calibration_matches_confidence_to_accuracy(nlp, records, examples_of):
@@ -194,36 +209,41 @@ def test_an_untrained_component_says_what_to_do(tmp_path):
         spacy.load(tmp_path)(TEXT)
 
 
-def test_one_class_in_the_examples(records, examples_of):
+def test_one_class_in_the_examples(examples_of):
     nlp = spacy.blank("en")
     nlp.add_pipe("deepnl_sentiment")
     with pytest.raises(InputError, match="only the class 'positive'"):
-        nlp.initialize(lambda: examples_of(nlp, records(4, ["POSITIVE"])))
+        nlp.initialize(lambda: examples_of(nlp, [{"text": "a", "label": "POSITIVE"}]))
 
 
-@pytest.mark.parametrize("prefix", ["", "mood/"])
-def test_it_trains_beside_a_textcat(records, examples_of, prefix):
+@pytest.mark.parametrize(
+    ("factory", "prefix"), [("textcat", ""), ("textcat_multilabel", "mood/")]
+)
+def test_it_trains_beside_a_textcat(records, examples_of, factory, prefix):
     fix_random_seed(0)
     nlp = spacy.blank("en")
     bag = {
         "@architectures": "spacy.TextCatBOW.v3",
-        **{"exclusive_classes": True, "ngram_size": 1, "no_output_layer": False},
+        "exclusive_classes": factory == "textcat",
+        "ngram_size": 1,
+        "no_output_layer": False,
         "length": 1024,
     }
-    nlp.add_pipe("textcat", config={"model": bag})
+    nlp.add_pipe(factory, "topics", config={"model": bag})
     pipe = nlp.add_pipe("deepnl_sentiment", config={"prefix": prefix})
-    nlp.config["initialize"]["components"]["textcat"] = {"labels": ["food", "other"]}
-    examples = examples_of(nlp, records(40, negated=0), prefix)
-    for example in examples:
-        # `textcat` allows a single 1 among all keys, its own or not.
-        cats = {key: 0.99 * value for key, value in example.reference.cats.items()}
+    nlp.config["initialize"]["components"]["topics"] = {"labels": ["food", "other"]}
+    examples = examples_of(nlp, records(80, negated=0), prefix)
+    for example in examples[:40]:
+        if factory == "textcat":  # which allows a single 1 among all keys
+            example.reference.cats = {}
         is_food = float("meal" in example.text)
-        example.reference.cats = cats | {"food": is_food, "other": 1 - is_food}
+        example.reference.cats.update(food=is_food, other=1 - is_food)
     nlp.initialize(lambda: examples)
     optimizer = Adam(0.1)
     for _ in range(15):
         nlp.update(examples, sgd=optimizer)
-    scores = nlp.evaluate(examples)
     assert pipe.labels == ("positive", "negative")
-    assert (scores["cats_macro_f"], scores["sentiment_f"]) == (1, 1)
-    assert set(nlp(TEXT).cats) == set(examples[0].reference.cats)
+    assert nlp.evaluate(examples[:40])["cats_macro_f"] == 1
+    assert nlp.evaluate(examples)["sentiment_f"] == 1
+    keys = {"food", "other", f"{prefix}positive", f"{prefix}negative"}
+    assert nlp(TEXT).cats.keys() == keys
