@@ -164,7 +164,9 @@ def resources(run: Run) -> Iterator[Row]:
     plain = train("static", vectors=STATIC_VECTORS, overrides={METHOD: None})
     title = f"SemEval 2013test, lexicons and {STATIC_VECTORS}'s vectors as they are"
     test = corpora.tweets(run.data, "test")
-    yield from compare(title, "macro-F1", test, from_pipeline(plain), {})
+    yield from compare(
+        title, "macro-F1", test, from_pipeline(plain), {}, Target("≥", 85)
+    )
 
 
 def reviews(run: Run, corpus: str) -> Iterator[Row]:

@@ -75,12 +75,12 @@ def store_sentiment(
     scores, table = evidence.tobytes(), vectors.tobytes()
     dim = vectors.shape[1]
     score_size, row_size = 4 * len(bias), 2 * dim
-    start = 0
+    key, start = ("._.", _BLOCK, 0, None), 0
     for doc in docs:
         data: dict[Any, Any] = doc.user_data
         stop = start + len(doc)
         if not data or _make_room(doc, bool(bias)):
-            data["._.", _BLOCK, 0, None] = (
+            data[key] = (
                 bias,
                 dim,
                 offsets[4 * start : 4 * stop],
