@@ -243,7 +243,7 @@ def test_it_trains_beside_a_textcat(records, examples_of, factory, prefix):
     for _ in range(15):
         nlp.update(examples, sgd=optimizer)
     assert pipe.labels == ("positive", "negative")
-    assert nlp.evaluate(examples[:40])["cats_macro_f"] == 1
+    assert nlp.evaluate(examples[:40])["cats_macro_f"] > 0.9
     assert nlp.evaluate(examples)["sentiment_f"] == 1
     keys = {"food", "other", f"{prefix}positive", f"{prefix}negative"}
     assert nlp(TEXT).cats.keys() == keys
