@@ -11,7 +11,8 @@ from spacy.language import Language
 from spacy.schemas import ConfigSchemaTraining
 from spacy.scorer import PRFScore
 from spacy.training import Example
-from spacy.util import fix_random_seed, registry
+from spacy.util import registry
+from thinc.api import fix_random_seed
 
 from spacy_deepnl.workflows.loop import fit
 from spacy_deepnl.workflows.pipelines import blank_pipeline

@@ -99,9 +99,10 @@ def forward(
 
     def backprop(d_scores: Floats) -> None:
         model.inc_grad("b", d_scores.sum(axis=0))
-        d_outputs = numpy.zeros_like(outputs)
+        d_outputs: Any = numpy.zeros_like(outputs)
         d_evidence = (d_scores * _norms(lengths)).repeat(lengths, axis=0)
-        model.ops.scatter_add(d_outputs, types, backprop_context(d_evidence))
+        d_tokens: Any = backprop_context(d_evidence)
+        model.ops.scatter_add(d_outputs, types, d_tokens)
         backprop_words(d_outputs)
 
     scores = _sum_runs(evidence, lengths) * _norms(lengths)

@@ -101,10 +101,10 @@ def _estimate_shifts(
         leans = others / others.sum(axis=1, keepdims=True) - usual
         bounds = batch.words.bounds
         explained = (leans * (gold - usual - leans)).sum(axis=1)
-        products = _reached(explained, FIRST_KEEP, bounds)
+        products: Any = _reached(explained, FIRST_KEEP, bounds)
         for lean in leans.T:  # less what the shifting word's own lean explains
             products -= lean[:, None] * _reached(lean, FIRST_KEEP, bounds)
-        squares = _reached(numpy.square(leans).sum(axis=1), FIRST_KEEP**2, bounds)
+        squares: Any = _reached(numpy.square(leans).sum(axis=1), FIRST_KEEP**2, bounds)
         for total, values in zip(sums, (products, squares), strict=True):
             total += [numpy.bincount(rows, side, len(counts)) for side in values.T]
     products, squares = sums

@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 
 import numpy
 from numpy.typing import NDArray
-from spacy.strings import get_string_id  # type: ignore[attr-defined]
+from spacy.strings import get_string_id
 from spacy.tokens import Doc, Span, Token
 
 Floats = NDArray[numpy.float32]

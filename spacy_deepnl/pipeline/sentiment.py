@@ -217,7 +217,8 @@ class SentimentAnalyzer(Component):
         self._require_weights()
         docs, gold = self._labelled(list(examples))
         scores = self._reader.read(Words(docs), 1)[2]
-        factor, offsets = fit_calibration(scores, self.model.get_param("b"), gold)
+        bias: Any = self.model.get_param("b")
+        factor, offsets = fit_calibration(scores, bias, gold)
         self.cfg.update(factor=factor, offsets=offsets)
         self._needs_calibration = False
 
@@ -235,7 +236,8 @@ class SentimentAnalyzer(Component):
     def _labelled(self, examples: Sequence[Example]) -> tuple[list[Doc], Floats]:
         """The Docs that have words and a class, and their gold probabilities."""
         gold = class_table((eg.reference for eg in examples), self.labels, self.prefix)
-        kept = [i for i in numpy.flatnonzero(gold.any(axis=1)) if len(examples[i])]
+        labelled = numpy.flatnonzero(gold.any(axis=1)).tolist()
+        kept = [i for i in labelled if len(examples[i])]
         return [examples[i].predicted for i in kept], gold[kept]
 
     def _survey(self, examples: Iterable[Example]) -> list[str]:

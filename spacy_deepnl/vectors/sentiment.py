@@ -7,6 +7,7 @@ where d is 1 in a positive text and -1 in a negative one.
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -122,7 +123,7 @@ def stretch_polarity(
     return replace(start, data=data)
 
 
-def _sign_totals(corpus: TokenCorpus, terms: Terms) -> tuple[Floats, Floats]:
+def _sign_totals(corpus: TokenCorpus, terms: Terms) -> tuple[Any, Any]:
     """For each term, its count in texts that have a d, and its total d by output."""
     signs, position = corpus_signs(corpus), 0
     totals = np.zeros((class_signs(corpus.label_names).shape[1], len(terms)))
