@@ -21,6 +21,7 @@ if INSTRUCTION_SET not in _usable:
 _build = import_module(f".{INSTRUCTION_SET}", __name__)
 Chain = _build.Chain
 ChunkCache = _build.ChunkCache
+EvidenceKernel = _build.EvidenceKernel
 KeyIndex = _build.KeyIndex
 Sampler = _build.Sampler
 Speller = _build.Speller
