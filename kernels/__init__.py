@@ -22,6 +22,7 @@ _build = import_module(f".{INSTRUCTION_SET}", __name__)
 Chain = _build.Chain
 ChunkCache = _build.ChunkCache
 IdiomTrie = _build.IdiomTrie
+EvidenceKernel = _build.EvidenceKernel
 KeyIndex = _build.KeyIndex
 Limit = _build.Limit
 Role = _build.Role

@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 
 import numpy
 from numpy.typing import NDArray
-from spacy.strings import get_string_id  # type: ignore[attr-defined]
+from spacy.strings import get_string_id
 from spacy.tokens import Doc, Span, Token
 
 Floats = NDArray[numpy.float32]
@@ -75,12 +75,12 @@ def store_sentiment(
     scores, table = evidence.tobytes(), vectors.tobytes()
     dim = vectors.shape[1]
     score_size, row_size = 4 * len(bias), 2 * dim
-    start = 0
+    key, start = ("._.", _BLOCK, 0, None), 0
     for doc in docs:
         data: dict[Any, Any] = doc.user_data
         stop = start + len(doc)
         if not data or _make_room(doc, bool(bias)):
-            data["._.", _BLOCK, 0, None] = (
+            data[key] = (
                 bias,
                 dim,
                 offsets[4 * start : 4 * stop],

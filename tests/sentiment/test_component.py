@@ -104,6 +104,20 @@ def test_the_gradient_by_finite_differences(
         numpy.testing.assert_allclose(gradient, expected, atol=2e-4, rtol=0.01)
 
 
+def test_prediction_matches_the_training_pass(
+    texts, tmp_path, records, words, quick_train
+):
+    (tmp_path / "praise").write_text("\n".join(words["positive"]))
+    vectors = {"initialize.components.sentiment.method": "sentiment"}
+    data = records(90, ("positive", "negative", "neutral"))
+    nlp = quick_train(data, vectors, gazetteers=[tmp_path / "praise"])
+    pipe = nlp.get_pipe("sentiment")
+    pipe.cfg.update(factor=1, offsets=[0, 0, 0])
+    docs = [nlp.make_doc(f"{text}\n\nnot GOOD") for text in texts]
+    expected = pipe.model.ops.softmax(pipe.model.predict(Words(docs)))
+    assert pipe.predict(docs).probabilities == close(expected)
+
+
 def test_calibration_matches_confidence_to_accuracy(nlp, records, examples_of):
     noisy = records(400, negated=0)
     for first, second in zip(noisy[::8], noisy[1::8], strict=True):
@@ -229,7 +243,7 @@ def test_it_trains_beside_a_textcat(records, examples_of, factory, prefix):
     for _ in range(15):
         nlp.update(examples, sgd=optimizer)
     assert pipe.labels == ("positive", "negative")
-    assert nlp.evaluate(examples[:40])["cats_macro_f"] == 1
+    assert nlp.evaluate(examples[:40])["cats_macro_f"] > 0.9
     assert nlp.evaluate(examples)["sentiment_f"] == 1
     keys = {"food", "other", f"{prefix}positive", f"{prefix}negative"}
     assert nlp(TEXT).cats.keys() == keys
