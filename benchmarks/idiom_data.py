@@ -2,15 +2,17 @@
 
 import csv
 import gzip
+import random
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
 from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.util import minibatch
 
 from spacy_deepnl.corpus.sentences import read_blocks
 from spacy_deepnl.files import read_lines
@@ -81,16 +83,24 @@ def magpie(data: Path) -> Iterator[Use]:
                 yield Use(text, words, row["idiom"], row["usage"] == "figurative")
 
 
-def magpie_doc(nlp: Language, use: Use) -> Doc:
-    """With the use as gold. Other idioms in the sentence are not marked."""
-    doc = nlp.make_doc(use.text)
-    span = doc.char_span(use.words[0][0], use.words[-1][1], alignment_mode="expand")
-    assert span is not None
-    span.label_ = "IDIOM" if use.is_figurative else "LITERAL"
-    span.id_ = use.idiom
-    doc.spans["idioms"] = [span]
-    doc.spans["idioms"].attrs["partial"] = True
-    return doc
+def magpie_docs(nlp: Language, uses: Iterable[Use]) -> Iterator[Doc]:
+    """Several to a Doc, between blank lines, since a DocBin is slow with many span
+    groups. Other idioms in the sentences are not marked."""
+    shuffled = list(uses)
+    random.Random(0).shuffle(shuffled)
+    for batch in minibatch(shuffled, 16):
+        doc, offset = nlp.make_doc("\n\n".join(use.text for use in batch)), 0
+        doc.spans["idioms"] = []
+        doc.spans["idioms"].attrs["partial"] = True
+        for text, words, idiom, is_figurative in batch:
+            start, end = offset + words[0][0], offset + words[-1][1]
+            label = "IDIOM" if is_figurative else "LITERAL"
+            span = doc.char_span(start, end, label, alignment_mode="expand")
+            assert span is not None
+            span.id_ = idiom
+            doc.spans["idioms"].append(span)
+            offset += len(text) + 2
+        yield doc
 
 
 def streusle(data: Path, split: str, category: str = "") -> list[Sentence]:

@@ -18,6 +18,7 @@ from .models import kept
 from .run import Run
 
 CONFIG = Path(__file__).parents[1] / "components" / "idioms" / "config.cfg"
+STEPS = 2001  # about four epochs of MAGPIE
 
 
 class Cost(NamedTuple):
@@ -76,10 +77,12 @@ def figurative(
 
     def fit(scratch: Path) -> Path:
         nlp = spacy.blank("en")
-        overrides = {"paths.vectors": str(discovered(run))} if vectors else {}
+        overrides: dict[str, object] = {"training.max_steps": STEPS}
+        if vectors:
+            overrides["paths.vectors"] = str(discovered(run))
         for split, uses in (("train", training), ("dev", dev)):
             path = scratch / f"{split}.spacy"
-            DocBin(docs=(idiom_data.magpie_doc(nlp, use) for use in uses)).to_disk(path)
+            DocBin(docs=idiom_data.magpie_docs(nlp, uses)).to_disk(path)
             overrides[f"paths.{split}"] = str(path)
         train(CONFIG, scratch / "out", overrides=overrides)
         return scratch / "out" / "model-best"

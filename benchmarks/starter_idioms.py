@@ -12,6 +12,7 @@ from zlib import crc32
 import spacy
 from spacy.language import Language
 
+from spacy_deepnl.corpus.phrases import read_phrases
 from spacy_deepnl.models.figurative import embeddings_of
 
 from . import idiom_data, idiom_models
@@ -22,9 +23,10 @@ PACKAGE = Path(__file__).parents[1] / "spacy_deepnl"
 WRITTEN = Path(__file__).with_suffix(".txt")
 NAME = "idioms"
 
-LEAST_IDIOMATICITY = 0.8
+# Model-labelled too: those of the best discoveries that are idioms of everyday English.
+APPROVED = WRITTEN.with_name("starter_discoveries.txt")
 UNITS = 40_000
-LEAST_COUNT = 20  # of a feature, over all epochs
+LEAST_COUNT = 16  # of a feature, over all epochs
 
 SOURCES = [
     {
@@ -62,13 +64,8 @@ def add_idioms(starter: Language, data: Path, work: Path) -> None:
     embeddings_of(pipe.model).shrink(LEAST_COUNT)
     pipe.remove_idioms(pipe.idioms)  # MAGPIE's list is not ours to ship
     pipe.add_idioms(WRITTEN)
-    pipe.lexicon.add(
-        [
-            idiom
-            for idiom in found.lexicon.idioms.values()
-            if idiom.idiomaticity >= LEAST_IDIOMATICITY
-        ]
-    )
+    wanted = {*pipe.idioms, *read_phrases(APPROVED)}
+    pipe.lexicon.add(i for i in found.lexicon.idioms.values() if i.phrase in wanted)
     pipe.lexicon.units = _commonest_units(found)
     others = [s for s in starter.meta.get("sources", []) if s not in SOURCES]
     starter.meta["sources"] = others + SOURCES

@@ -141,27 +141,25 @@ def found_uses(run: Run) -> Iterator[Row]:
     yield Row(title, 100 * sum(found) / len(found), target=Target("≥", 88))
 
 
-def figurative(run: Run) -> Iterator[Row]:
+def figurative(run: Run, vectors: bool) -> Iterator[Row]:
     uses = list(idiom_data.magpie(run.data))
     train, dev, test = (
         [u for u in uses if u.split == s] for s in ("train", "dev", "test")
     )
     idioms = [use.idiom for use in test]
     yield from _judgement("unseen idioms, no model", _listing(idioms), test)
-    for name, vectors in (("without vectors", False), ("with vectors", True)):
-        folder = idiom_models.figurative(
-            run, name.replace(" ", "-"), train, dev, vectors=vectors
-        )
-        nlp = spacy.load(folder, config={"components.idioms.merge": False})
-        pipe: Any = nlp.get_pipe("idioms")
-        pipe.add_idioms(idioms)
-        yield from _judgement(f"unseen idioms, {name}", nlp, test, Target("≥", 83))
-        pipe.threshold = 0
-        matched = [
-            u for u, found in zip(test, _is_marked(nlp, test), strict=True) if found
-        ]
-        pipe.threshold = 0.5
-        yield from _judgement(f"the same, only uses that match, {name}", nlp, matched)
+    name = "with vectors" if vectors else "without vectors"
+    folder = idiom_models.figurative(
+        run, name.replace(" ", "-"), train, dev, vectors=vectors
+    )
+    nlp = spacy.load(folder, config={"components.idioms.merge": False})
+    pipe: Any = nlp.get_pipe("idioms")
+    pipe.add_idioms(idioms)
+    yield from _judgement(f"unseen idioms, {name}", nlp, test, Target("≥", 83))
+    pipe.threshold = 0
+    matched = [u for u, found in zip(test, _is_marked(nlp, test), strict=True) if found]
+    pipe.threshold = 0.5
+    yield from _judgement(f"the same, only uses that match, {name}", nlp, matched)
 
 
 def starter(run: Run) -> Iterator[Row]:
@@ -365,7 +363,8 @@ CASES = {
     "idioms-command": command,
     "idioms-compounds": compounds,
     "idioms-found": found_uses,
-    "idioms-figurative": figurative,
+    "idioms-figurative": partial(figurative, vectors=True),
+    "idioms-figurative-bare": partial(figurative, vectors=False),
     "idioms-starter": starter,
     "idioms-verbal": verbal,
     "idioms-segments": segments,

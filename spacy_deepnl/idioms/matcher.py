@@ -51,9 +51,13 @@ class IdiomMatcher:
         symbols: dict[Word, int] = {}
         edges = {0: 0}
         nodes = [[-1, 0, -1, 0]]
+        self._firsts_by_last: dict[str, set[str]] = defaultdict(set)
         for number, words in enumerate(idioms):
             elements = grammar.parse(words)
             most_cost = (grammar.changes_allowed(elements, max_gap) + 1) * _CHANGE - 1
+            fixed = [(e.text, *e.forms) for e in elements if isinstance(e, Word)]
+            for last in fixed[-1]:
+                self._firsts_by_last[last].update(fixed[0])
             node = 0
             for element in elements:
                 nodes[node][2] = max(nodes[node][2], most_cost)
@@ -74,6 +78,11 @@ class IdiomMatcher:
             KeyIndex(list(edges)),
             np.array(nodes, "int32"),
         )
+
+    def may_match(self, words: Sequence[str]) -> bool:
+        """Whether they have the first and last word of some idiom, without lemmas."""
+        firsts = filter(None, map(self._firsts_by_last.get, words))
+        return any(not choices.isdisjoint(words) for choices in firsts)
 
     def __call__(self, words: Words) -> list[Match]:
         """In order. None crosses a sentence start that is set, or a blank line."""

@@ -132,9 +132,18 @@ class IdiomMerger(Component):
 
     def segment(self, query: str) -> list[str]:
         """The query's units: names, collocations, idioms and single words."""
+        idioms, matcher = self.lexicon.compiled()
+        has_spaces = self.vocab.writing_system.get("has_letters", True)
+        chunks, lower = query.split(), query.lower().split()
+        # Most queries need no Doc, which takes longer than all the rest.
+        if (
+            has_spaces
+            and all(map(str.isalnum, chunks))
+            and not matcher.may_match(lower)
+        ):
+            return [" ".join(chunks[a:b]) for a, b in self.lexicon.segmenter()(lower)]
         doc = self.nlp.make_doc(query)
         words = Words([doc])
-        idioms, matcher = self.lexicon.compiled()
         worths = {True: CERTAIN_WORTH, False: OTHER_WORTH}
         matches = [
             (match.start, match.end, worths[idioms[match.idiom].idiomaticity == 1])
@@ -144,10 +153,11 @@ class IdiomMerger(Component):
         texts, starts = words.texts(), doc.to_array("IDX")[words.positions].tolist()
         segments = self.lexicon.segmenter()(list(map(fold, texts)), matches)
         cuts = [starts[start] for start, _ in segments]
-        if self.vocab.writing_system.get("has_letters", True):  # keep "women's" whole
+        if has_spaces:  # keep "women's" whole
             cuts = [cut for cut in cuts if cut == 0 or query[cut - 1].isspace()]
         return [
-            query[start:end].strip() for start, end in pairwise([*cuts, len(query)])
+            " ".join(query[start:end].split())
+            for start, end in pairwise([*cuts, len(query)])
         ]
 
     def predict(self, docs: Iterable[Doc]) -> list[Found]:
