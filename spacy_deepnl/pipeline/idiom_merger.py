@@ -263,8 +263,8 @@ class IdiomMerger(Component):
         elements = self.lexicon.grammar.parse(words)
         if len(words) > LONGEST_IDIOM or not any(isinstance(e, Word) for e in elements):
             raise InputError(
-                f"found the idiom {excerpt(phrase)}, expected 1 to {LONGEST_IDIOM} words "
-                "that are not all slots or articles"
+                f"found the idiom {excerpt(phrase)}, expected 1 to {LONGEST_IDIOM} "
+                "words that are not all slots or articles"
             )
         idiom = self.lexicon.idioms.get(phrase) or Idiom(phrase, words)
         return (
