@@ -127,7 +127,7 @@ def _judgement(
     title: str, nlp: Language, uses: list[Use], target: Target | None = None
 ) -> Iterator[Row]:
     guesses, truths = _is_marked(nlp, uses), [use.is_figurative for use in uses]
-    accuracy, majority = 100 * np.mean([np.equal(guesses, truths), truths], axis=1)
+    accuracy, majority = 100 * np.array([np.equal(guesses, truths), truths]).mean(1)
     yield Row(f"Accuracy, {title}", accuracy, majority, "majority", target)
     literal = _f1([not x for x in guesses], [not x for x in truths])
     yield Row(f"Macro-F1, {title}", (_f1(guesses, truths) + literal) / 2)

@@ -112,8 +112,8 @@ class Candidates:
         bases, forms = {}, {}
         for phrase in counts:
             words = [names[i] for i in phrase]
-            base = self.grammar.uninflect(words)
-            bases[phrase] = base if base[0] in numbers else words
+            plain = self.grammar.uninflect(words)
+            bases[phrase] = plain if plain[0] in numbers else words
             forms[phrase] = list(self._spellings(bases[phrase]))
         inflected = {s for phrase in forms for s in forms[phrase] if s != phrase}
         for phrase in sorted(counts, key=inflected.__contains__):

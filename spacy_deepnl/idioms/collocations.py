@@ -116,7 +116,7 @@ class _Units:
     def join(self, found: _Found, new: list[Phrase]) -> None:
         """Of two pairs that share a unit, the one with the higher score is joined."""
         joined, known = DiskArray("int32"), len(self.counts)
-        counts = np.zeros(known + len(new))
+        counts: Numbers = np.zeros(known + len(new))
         for block in self.blocks():
             keys, firsts, lasts = self._pairs(block.ids)
             rows = found.index.find(keys)

@@ -93,7 +93,7 @@ def _composed(halves: Floats, own: Floats) -> Floats:
         return np.zeros_like(own)
     inputs = halves[known]
     gram = inputs.T @ inputs + np.eye(halves.shape[1], dtype="float32")
-    return halves @ np.linalg.solve(gram, inputs.T @ own[known])  # type: ignore[return-value]
+    return halves @ np.linalg.solve(gram, inputs.T @ own[known])
 
 
 def _cosines(left: Floats, right: Floats) -> Numbers:

@@ -61,8 +61,8 @@ def find_variants(
     replaced = np.unique(phrases[is_open[phrases]])
     choices = np.flatnonzero(is_open)
     choices = choices[np.argsort(-text.counts[choices], kind="stable")[:SUBSTITUTES]]
-    units = (unit_rows(vectors[rows[words]]) for words in (replaced, choices))
-    near = choices[_nearest(*units, neighbours + SPARE_NEIGHBOURS)]
+    queries, units = (unit_rows(vectors[rows[w]]) for w in (replaced, choices))
+    near = choices[_nearest(queries, units, neighbours + SPARE_NEIGHBOURS)]
     table = np.zeros((len(is_open), neighbours), "int32")
     for word, others in zip(replaced.tolist(), near.tolist(), strict=True):
         kept = _other_words(text.words, word, others)[:neighbours]

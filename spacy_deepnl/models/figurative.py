@@ -87,7 +87,8 @@ def init(model: FigurativeModel, X: Any = None, Y: Any = None) -> None:
 def forward(
     model: FigurativeModel, uses: list[Use], is_train: bool
 ) -> tuple[Floats2d, Callable[[Floats2d], list[Use]]]:
-    table, ops = embeddings_of(model), model.ops
+    table = embeddings_of(model)
+    ops: Any = model.ops
     own, gap, before, after = (
         _padded([use[field] for use in uses], size)
         for field, size in enumerate((OWN_WORDS, GAP_WORDS, REACH, REACH))

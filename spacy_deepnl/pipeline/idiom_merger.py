@@ -192,7 +192,7 @@ class IdiomMerger(Component):
                 span = Span(doc, start, end, LABEL, span_id=idiom.phrase)
                 if (start, end) not in known:
                     group.append(span)
-                offsets = own and tuple(doc[i].idx - span.start_char for i in own)
+                offsets = tuple(doc[i].idx - span.start_char for i in own or ()) or None
                 store_idiom(
                     span, Stored(idiom.idiomaticity, figurative, offsets, idiom.vector)
                 )
@@ -239,7 +239,7 @@ class IdiomMerger(Component):
         if not is_initialized(self.model):  # spaCy initialises no sourced component
             self._start_model(None)
         set_dropout_rate(self.model, drop)
-        ops = self.model.ops
+        ops: Any = self.model.ops
         log_odds, backprop = self.model.begin_update(uses)
         errors = ops.sigmoid(log_odds) - ops.asarray2f(numpy.array([truths], "f").T)
         backprop(errors / len(uses))

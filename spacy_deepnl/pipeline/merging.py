@@ -54,7 +54,7 @@ def _attrs(span: Span, head: Token) -> dict[Any, int]:
         IDS["LEMMA"]: span.id,
         IDS["TAG"]: head.tag,
         IDS["POS"]: head.pos,
-        IDS["MORPH"]: head.morph.key,
+        IDS["MORPH"]: head.morph.key,  # type: ignore[attr-defined]
     }
 
 

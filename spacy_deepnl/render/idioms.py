@@ -49,7 +49,7 @@ def with_idiom_marks(doc: Doc, marks: list[dict[str, Any]]) -> list[dict[str, An
     word's tag."""
     if not (spans := marked_idioms(doc)):
         return marks
-    idioms = [
+    idioms: list[dict[str, Any]] = [
         {"start": s.start_char, "end": s.end_char, "label": s.label_} for s in spans
     ]
     taken: set[int] = set()
