@@ -8,7 +8,7 @@ pairs that pass its threshold, so that the next one finds longer phrases.
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,7 +64,8 @@ class _Units:
     """The corpus as words, and the phrases that earlier passes joined."""
 
     def __init__(self, text: Text, connectors: Collection[str]) -> None:
-        self.text, self.counts = text, text.counts
+        self.text = text
+        self.counts: NDArray[Any] = text.counts
         self.phrases: list[Phrase] = []  # numbered after the words
         self.joined: DiskArray | None = None
         self.connectors = sorted(
