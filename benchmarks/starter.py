@@ -26,7 +26,7 @@ LEAST_COUNT = 2
 META = {
     "name": "deepnl_starter",
     "version": "0.1.0",
-    "description": "Part-of-speech tags and named entities for English.",
+    "description": "Tags, named entities, sentiment and idioms for English.",
     "license": "CC BY-SA 4.0",
     "sources": [
         {

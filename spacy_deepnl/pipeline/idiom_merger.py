@@ -132,9 +132,18 @@ class IdiomMerger(Component):
 
     def segment(self, query: str) -> list[str]:
         """The query's units: names, collocations, idioms and single words."""
+        idioms, matcher = self.lexicon.compiled()
+        has_spaces = self.vocab.writing_system.get("has_letters", True)
+        chunks, lower = query.split(), query.lower().split()
+        # Most queries need no Doc, which takes longer than all the rest.
+        if (
+            has_spaces
+            and all(map(str.isalnum, chunks))
+            and not matcher.may_match(lower)
+        ):
+            return [" ".join(chunks[a:b]) for a, b in self.lexicon.segmenter()(lower)]
         doc = self.nlp.make_doc(query)
         words = Words([doc])
-        idioms, matcher = self.lexicon.compiled()
         worths = {True: CERTAIN_WORTH, False: OTHER_WORTH}
         matches = [
             (match.start, match.end, worths[idioms[match.idiom].idiomaticity == 1])
@@ -144,10 +153,11 @@ class IdiomMerger(Component):
         texts, starts = words.texts(), doc.to_array("IDX")[words.positions].tolist()
         segments = self.lexicon.segmenter()(list(map(fold, texts)), matches)
         cuts = [starts[start] for start, _ in segments]
-        if self.vocab.writing_system.get("has_letters", True):  # keep "women's" whole
+        if has_spaces:  # keep "women's" whole
             cuts = [cut for cut in cuts if cut == 0 or query[cut - 1].isspace()]
         return [
-            query[start:end].strip() for start, end in pairwise([*cuts, len(query)])
+            " ".join(query[start:end].split())
+            for start, end in pairwise([*cuts, len(query)])
         ]
 
     def predict(self, docs: Iterable[Doc]) -> list[Found]:
@@ -182,7 +192,7 @@ class IdiomMerger(Component):
                 span = Span(doc, start, end, LABEL, span_id=idiom.phrase)
                 if (start, end) not in known:
                     group.append(span)
-                offsets = own and tuple(doc[i].idx - span.start_char for i in own)
+                offsets = tuple(doc[i].idx - span.start_char for i in own or ()) or None
                 store_idiom(
                     span, Stored(idiom.idiomaticity, figurative, offsets, idiom.vector)
                 )
@@ -229,7 +239,7 @@ class IdiomMerger(Component):
         if not is_initialized(self.model):  # spaCy initialises no sourced component
             self._start_model(None)
         set_dropout_rate(self.model, drop)
-        ops = self.model.ops
+        ops: Any = self.model.ops
         log_odds, backprop = self.model.begin_update(uses)
         errors = ops.sigmoid(log_odds) - ops.asarray2f(numpy.array([truths], "f").T)
         backprop(errors / len(uses))
@@ -253,8 +263,8 @@ class IdiomMerger(Component):
         elements = self.lexicon.grammar.parse(words)
         if len(words) > LONGEST_IDIOM or not any(isinstance(e, Word) for e in elements):
             raise InputError(
-                f"found the idiom {excerpt(phrase)}, expected 1 to {LONGEST_IDIOM} words "
-                "that are not all slots or articles"
+                f"found the idiom {excerpt(phrase)}, expected 1 to {LONGEST_IDIOM} "
+                "words that are not all slots or articles"
             )
         idiom = self.lexicon.idioms.get(phrase) or Idiom(phrase, words)
         return (
