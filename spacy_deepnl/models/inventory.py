@@ -46,7 +46,7 @@ class Inventory:
     def __init__(
         self, words: list[str], sizes: list[int], senses: Senses, glossary: list[str]
     ) -> None:
-        if len(words) != len(sizes) or set(map(len, senses)) != {sum(sizes)}:
+        if len(words) != len(sizes) or {len(field) for field in senses} != {sum(sizes)}:
             raise ValueError("its words and their senses differ in number")
         self.words, self.sizes, self.glossary = words, sizes, glossary
         self.dim = int(senses.directions.shape[1])

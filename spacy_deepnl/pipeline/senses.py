@@ -123,7 +123,7 @@ class SenseTagger(Component):
             raise InputError("expected a string as the sense's name", place)
         if isinstance(examples, str | Doc) or not isinstance(examples, Iterable):
             raise InputError("expected a list of sentences; put it in [ ]", place)
-        encoder, contexts, blanks = self.tables.encoder, [], 0
+        encoder, contexts, blanks, doc = self.tables.encoder, [], 0, None
         for number, example in enumerate(examples, 1):
             if is_missing(example) or (
                 isinstance(example, str) and not example.strip()
@@ -134,7 +134,9 @@ class SenseTagger(Component):
                 uses = find_uses(example, word, self.nlp.make_doc)
             except InputError as error:
                 raise InputError(error.message, f"{place}, example {number}") from None
-            vectors = encoder.encode(Tokens.read([uses[0].doc]), 1)
+            if uses[0].doc is not doc:  # many Tokens may come from one long Doc
+                doc = uses[0].doc
+                vectors = encoder.encode(Tokens.read([doc]), 1)
             contexts.append(vectors[[use.i for use in uses], encoder.dim :])
         if blanks:
             logger.warning("Skipped %d blank examples of %s.", blanks, place)

@@ -15,6 +15,7 @@ from spacy_deepnl.vectors.search import unit_rows
 from spacy_deepnl.vectors.senses import Plan
 
 USES = 200  # of a word, about
+BACKGROUND_USES = 2000
 ITERATIONS = 8
 LEAST_SHARE = 0.05
 ALIKE = 0.4  # the cosine from which two clusters are one sense
@@ -44,16 +45,23 @@ def induce_senses(
 
     ids, reach = corpus.ids.read(), len(encoder.decay) - 1
     offsets = np.arange(-reach, reach + 1)
-    parts = []
-    uses = _sample_uses(corpus, names, words, plan.settings.seed)
-    for word, positions in zip(words, uses, strict=True):
+
+    def contexts_at(positions: NDArray[np.int64]) -> Floats:
         # The corpus ends in a boundary, which -1 reaches too.
         text = rows[ids[(positions[:, None] + offsets).clip(-1, len(ids) - 1)]].ravel()
         centres = np.arange(reach, len(text), len(offsets))
-        contexts = encoder.encode_rows(text, centres, 1)[:, encoder.dim :]
-        parts.append(
-            cluster_contexts(word, contexts, plan.most_senses, plan.settings.seed)
-        )
+        return encoder.encode_rows(text, centres, 1)[:, encoder.dim :]
+
+    seed = plan.settings.seed
+    anywhere = np.random.default_rng(seed).integers(len(ids), size=BACKGROUND_USES)
+    background = contexts_at(anywhere)
+    mean = background.sum(axis=0) / max(int(background.any(axis=1).sum()), 1)
+    parts = []
+    for word, positions in zip(
+        words, _sample_uses(corpus, names, words, seed), strict=True
+    ):
+        contexts = contexts_at(positions)
+        parts.append(cluster_contexts(word, contexts, mean, plan.most_senses, seed))
         report(len(parts), len(words))
     sizes = [len(part.names) for part in parts]
     senses = Senses.join(parts, encoder.dim)
@@ -81,17 +89,23 @@ def _sample_uses(
     return np.split(ordered, np.bincount(owner, minlength=len(words)).cumsum())[:-1]
 
 
-def cluster_contexts(word: str, contexts: Floats, most: int, seed: int) -> Senses:
+def cluster_contexts(
+    word: str, contexts: Floats, mean: Floats, most: int, seed: int
+) -> Senses:
     """Spherical k-means, whose small or similar clusters are then merged.
 
     The senses are named word#1, word#2 and so on, from the most frequent.
+
+    mean: The whole corpus's mean context, which makes no two clusters similar.
     """
+    if contexts.any():  # a word alone on its line shows no sense
+        contexts = contexts[contexts.any(axis=1)]
     k = min(most, len(contexts))
     labels, _ = k_means(contexts, k, seed=seed, iterations=ITERATIONS)
     members = np.eye(max(labels) + 1, dtype="float32")[labels].T
     sums, shares = members @ contexts, members.mean(axis=1)
     while len(sums) > 1:
-        units = unit_rows(sums)
+        units = unit_rows(sums / (len(contexts) * shares[:, None]) - mean)
         cosines = units @ units.T
         np.fill_diagonal(cosines, -np.inf)
         merged = cosines.max(axis=1).argmax()

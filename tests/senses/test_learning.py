@@ -175,3 +175,9 @@ def test_it_learns_from_the_training_texts_beside_another_component(corpus, quic
 def test_it_survives_as_the_base_of_a_tagger(saved, train_file):
     nlp = train("tag", train_file, base=saved, overrides={"training.max_steps": 2})
     assert tells_banks_apart(nlp)
+
+
+def test_uses_with_no_context_make_no_sense(corpus, quick):
+    texts = [*corpus.read_text().splitlines(), *["guitar", "Heading"] * 300]
+    pipe = train_vectors(texts, **quick).get_pipe("senses")
+    assert [len(pipe.senses(word)) for word in ("guitar", "heading")] == [1, 1]
