@@ -46,17 +46,24 @@ def find_uses(example: Any, word: str | None, tokenize: Tokenize) -> list[Token]
     """
     if isinstance(example, Token):
         return [example]
+    marked = []
     if isinstance(example, str):
         parts = _MARK.split(whole_characters(example))
         doc = tokenize("".join(parts))
-        if len(parts) > 1:
-            return [_marked(doc, parts, i) for i in range(1, len(parts), 2)]
+        marked = [_marked(doc, parts, i) for i in range(1, len(parts), 2)]
     elif isinstance(example, Doc):
         doc = example
     else:
         raise InputError(f"found {excerpt(example)}, expected a text, a Doc or a Token")
-    if uses := [token for token in doc if word and token.lower_ == word.lower()]:
-        return uses
+    uses = [token for token in doc if word and token.lower_ == word.lower()]
+    # Text from the web has bold words of its own.
+    if uses and (strays := [t for t in marked if t.lower_[0] != uses[0].lower_[0]]):
+        raise InputError(
+            f"{excerpt(strays[0].text)} is in <b></b>, but the word is {word!r}; "
+            "remove that mark"
+        )
+    if marked or uses:
+        return marked or uses
     lack = f"the word {word!r} is not a token of" if word else "no word is marked in"
     raise InputError(
         f"{lack} {excerpt(doc.text)}; mark the word that is meant, as in "

@@ -179,6 +179,7 @@ def test_a_word_without_a_vector_can_be_taught_from_docs_and_tokens(nlp, caplog)
         ("bank", {"b": ["zzz bank"]}, "no example has a known word"),
         ("bank", {"b": [RIVER, "the banks"]}, "example 2: the word 'bank' is not"),
         ("bank", {"b": ["river <b></b>"]}, "nothing inside"),
+        ("bank", {"b": ["<b>river</b> bank"]}, "remove that mark"),
         ("bank", {"b": [3]}, "found 3, expected a text"),
         ("bank", {2: [RIVER]}, "a string as the sense's name"),
         ("river bank", {"b": [RIVER]}, "expected one token"),
