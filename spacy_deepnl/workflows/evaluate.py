@@ -33,7 +33,7 @@ from spacy_deepnl.workflows.pipelines import (
     set_threads,
 )
 from spacy_deepnl.workflows.scoring import Row, predict, score_table
-from spacy_deepnl.workflows.sense_scores import score_senses, sets_only_senses
+from spacy_deepnl.workflows.sense_scores import is_for_senses, score_senses
 from spacy_deepnl.workflows.tasks import TASKS, Task, get_task
 
 logger = logging.getLogger(__name__)
@@ -73,11 +73,11 @@ def evaluate(
         raise InputError(
             f"found vectors alone, which cannot do the task {task!r}; name a pipeline"
         )
-    if task == "senses" or (task is None and sets_only_senses(pipeline)):
+    if task == "senses" or (task is None and is_for_senses(pipeline, items, encoding)):
         assert not isinstance(pipeline, Vectors | WordVectors)
         reading = {"text_column": text_column, "label_column": label_column}
         return score_senses(
-            load_pipeline(pipeline), items, encoding=encoding, **reading
+            load_pipeline(pipeline), items, labels, encoding=encoding, **reading
         )
     if not is_for_gold:
         tests, items = take_word_tests(

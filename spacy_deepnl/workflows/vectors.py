@@ -23,7 +23,7 @@ from spacy_deepnl.vectors.keyed import KeyedTable
 from spacy_deepnl.vectors.methods import check_method, learn_vectors
 from spacy_deepnl.vectors.settings import Settings
 from spacy_deepnl.workflows.pipelines import starting_pipeline
-from spacy_deepnl.workflows.progress import progress
+from spacy_deepnl.workflows.progress import progress, show_progress
 from spacy_deepnl.workflows.vector_output import check_vector_output
 
 logger = logging.getLogger(__name__)
@@ -102,7 +102,7 @@ def train_into(
         )
     began = time.perf_counter()
     with progress("Training", "words") as bar:
-        report = partial(_show, bar)
+        report = partial(show_progress, bar)
         table, losses = learn_vectors(corpus, method, settings, start, report)
     tokens = int(corpus.counts.sum())
     logger.info(
@@ -114,13 +114,6 @@ def train_into(
     table.install(nlp.vocab, f"{nlp.lang}_{method}.vectors", corpus.words)
     nlp.meta["vector_training"] = {"method": method, "tokens": tokens, "losses": losses}
     return table
-
-
-def _show(bar: Any, done: int, total: int, loss: float | None = None) -> None:
-    bar.total = total
-    if loss is not None:
-        bar.set_postfix_str(f"loss {loss:.3f}", refresh=False)
-    bar.update(done - bar.n)
 
 
 def _language_of(vectors: Any) -> str | None:
