@@ -26,3 +26,10 @@ def progress(
         leave=False,
         disable=None,
     )
+
+
+def show_progress(bar: Any, done: int, total: int, loss: float | None = None) -> None:
+    bar.total = total
+    if loss is not None:
+        bar.set_postfix_str(f"loss {loss:.3f}", refresh=False)
+    bar.update(done - bar.n)
