@@ -28,7 +28,10 @@ def test_loading_options_are_passed_on():
         disable=["tagger"],
         config={"components.ner.threads": 2},
     )
-    assert (nlp.pipe_names, nlp.disabled) == (["ner", "sentiment", "idioms"], ["tagger"])
+    assert (nlp.pipe_names, nlp.disabled) == (
+        ["ner", "sentiment", "idioms"],
+        ["tagger"],
+    )
     assert nlp.get_pipe("ner").threads == 2
 
 

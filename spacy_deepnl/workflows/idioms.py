@@ -22,9 +22,9 @@ from spacy_deepnl.vectors.files import is_vector_file
 from spacy_deepnl.vectors.methods import check_method
 from spacy_deepnl.vectors.settings import Settings
 from spacy_deepnl.workflows.pipelines import starting_pipeline
-from spacy_deepnl.workflows.progress import progress
+from spacy_deepnl.workflows.progress import progress, show_progress
 from spacy_deepnl.workflows.vector_output import check_vector_output
-from spacy_deepnl.workflows.vectors import _check_names_are_paths, _show
+from spacy_deepnl.workflows.vectors import check_names_are_paths
 
 TABLE = "idioms.tsv"
 # Few collocations are idioms, so merging one that nobody listed takes more evidence.
@@ -66,7 +66,7 @@ def find_idioms(
         dim=dim, epochs=epochs, seed=seed, threads=threads, gpu_id=gpu_id
     )
     check_method("skipgram", training, None)
-    _check_names_are_paths(corpus)
+    check_names_are_paths(corpus)
     if output is not None:
         _check_output(output, corpus, base)
     nlp = starting_pipeline(base, lang)
@@ -78,7 +78,7 @@ def find_idioms(
             reader.read(corpus), nlp, pretokenized=pretokenized, report=bar.update
         )
     with progress("Finding idioms", "words") as bar:
-        grammar, report = merger.lexicon.grammar, partial(_show, bar)
+        grammar, report = merger.lexicon.grammar, partial(show_progress, bar)
         found = discover(tokens, grammar, given, settings, training, report)
     least = settings.min_idiomaticity
     _install(found, merger, (IDIOM_FROM if given else SURE) if least is None else least)

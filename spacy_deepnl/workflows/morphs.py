@@ -12,7 +12,7 @@ from spacy_deepnl.files import InputError, StrPath, atomic_directory
 from spacy_deepnl.pipeline.morph_resolver import MorphResolver
 from spacy_deepnl.render.rows import write_rows
 from spacy_deepnl.workflows.pipelines import Pipeline, load_pipeline, starting_pipeline
-from spacy_deepnl.workflows.progress import progress
+from spacy_deepnl.workflows.progress import progress, show_progress
 from spacy_deepnl.workflows.vector_output import check_pipeline_output
 from spacy_deepnl.workflows.vectors import check_names_are_paths
 
@@ -62,7 +62,7 @@ def resolve_morphs(
             morphs=morphs,
             candidates=candidates,
             ner=recogniser,
-            report=partial(_show, bar),
+            report=partial(show_progress, bar),
             **options,
         )
     if not resolver.index.periods:
@@ -86,8 +86,3 @@ def _check_output(output: StrPath, corpus: Any, base: StrPath | None) -> None:
     saved = srsly.read_json(cfg) if cfg.is_file() else {}
     has_decisions = saved.get("confirmed") or saved.get("rejected")
     check_pipeline_output(output, corpus, base, [] if has_decisions else [FACTORY])
-
-
-def _show(bar: Any, done: int, total: int, loss: float | None = None) -> None:
-    bar.total = total or None
-    bar.update(done - bar.n)
