@@ -3,6 +3,7 @@
 import csv
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from spacy_deepnl.corpus.cells import Rows, split_rows
@@ -12,6 +13,8 @@ from spacy_deepnl.corpus.sources import IN_MEMORY, format_suffix, iter_items, li
 from spacy_deepnl.files import InputError, StrPath, excerpt, read_lines
 
 PAIR_HEADER = ["morph", "target"]
+# A first row that starts with one of these is a header too.
+MORPH_HEADINGS = {"morph", "morphs", "nickname", "nicknames", "alias", "aliases"}
 
 
 def read_names(source: Any, kind: str, encoding: str = "utf-8") -> list[str]:
@@ -36,10 +39,11 @@ def read_names(source: Any, kind: str, encoding: str = "utf-8") -> list[str]:
 
 def _read_list(path: StrPath, kind: str, encoding: str) -> list[str]:
     names: list[str] = []
-    for number, line in read_lines(path, encoding):
+    for number, line in _list_lines(path, encoding):
         cells = [line]
         if format_suffix(path) == ".csv":
-            cells = next(csv.reader([line.strip(",; ")])) or [""]
+            splits = (next(csv.reader([line.strip(",; ")], delimiter=d)) for d in ",;")
+            cells = max(splits, key=len) or [""]
         name = cells[0].strip()
         if "\t" in name or len(cells) > 1:
             raise InputError(
@@ -51,6 +55,16 @@ def _read_list(path: StrPath, kind: str, encoding: str) -> list[str]:
         if name and (names or name.lower() not in (kind, f"{kind}s")):
             names.append(name)
     return names
+
+
+def _list_lines(path: StrPath, encoding: str) -> list[tuple[int, str]]:
+    """A list is often typed in UTF-8, whatever the encoding of the corpus."""
+    if os.path.isfile(path):  # a pipe can be read only once
+        with suppress(InputError):
+            lines = list(read_lines(path, "utf-8"))
+            if not any("\0" in line for _, line in lines):  # as UTF-16 would have
+                return lines
+    return list(read_lines(path, encoding))
 
 
 def read_pairs(source: Any, encoding: str = "utf-8") -> list[tuple[str, str]]:
@@ -88,7 +102,8 @@ def _header(rows: Rows) -> int | None:
 
 def _table_pairs(rows: Rows, path: StrPath) -> list[tuple[str, str]]:
     if (header := _header(rows)) is None:
-        return [_pair(cells, path, number) for number, cells in rows]
+        pairs = [_pair(cells, path, number) for number, cells in rows]
+        return pairs[1:] if pairs and pairs[0][0].lower() in MORPH_HEADINGS else pairs
     names = rows[header][1]
     return [
         _pair(dict(zip(names, cells, strict=False)), path, number)

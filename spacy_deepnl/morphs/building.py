@@ -8,12 +8,11 @@ import numpy as np
 import spacy
 from numpy.typing import NDArray
 from spacy.language import Language
-from spacy.strings import get_string_id
 
 from spacy_deepnl.files import InputError
 from spacy_deepnl.morphs.encoding import encode, word_vectors
 from spacy_deepnl.morphs.fusion import WEIGHTS, Floats
-from spacy_deepnl.morphs.index import CODE_SCALE, MorphIndex
+from spacy_deepnl.morphs.index import CODE_SCALE, MorphIndex, rare_key
 from spacy_deepnl.morphs.posts import Posts, read_posts
 from spacy_deepnl.morphs.profiles import Mentions, normalised, tally
 from spacy_deepnl.morphs.settings import MorphSettings
@@ -116,7 +115,8 @@ def build_index(
         by_post = posts.slots(slots, np.inf if is_fused else PAPER_SLOT)
         uses, reaches = _stretches(posts, mentions, columns, by_post)
 
-    rare = posts.lexicon.rare
+    # In order of first use, the hashes would spell out posts.
+    rare = sorted((rare_key(word), n) for word, n in posts.lexicon.rare.items())
     spellings, name_spellings = spelling_tables(posts)
     index = MorphIndex(
         method=settings.method,
@@ -125,8 +125,8 @@ def build_index(
         words=terms.words,
         counts=terms.counts,
         kinds=posts.lexicon.kinds,
-        rare_keys=np.array(list(map(get_string_id, rare)), "uint64"),
-        rare_counts=np.array(list(rare.values()), "int32"),
+        rare_keys=np.array([key for key, _ in rare], "uint64"),
+        rare_counts=np.array([count for _, count in rare], "int32"),
         candidates=posts.candidates,
         candidate_source=posts.candidate_source,
         codes=_shorts(codes),

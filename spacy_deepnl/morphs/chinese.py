@@ -12,9 +12,10 @@ from spacy_deepnl.corpus.tokens import TokenCorpus
 
 # Jieba's tags for people, organisations, other proper nouns and abbreviations.
 _NAME_TAGS = ("nr", "nt", "nz", "j")
-# Familiar forms of address, which make a nickname of a word, as in 小皇帝 and 闪电侠.
+# What makes a familiar form of address of a word: the three prefixes that grammars
+# give, and the kinship terms of one character.
 _PREFIXES = tuple("小老阿")
-_SUFFIXES = (*"哥姐弟妹叔爷仔神帝侠总董", "大叔", "老师", "教授", "爸爸")
+_SUFFIXES = tuple("爷奶爸妈爹娘伯叔姑舅姨婶哥姐弟妹嫂")
 
 is_chinese_word = re.compile(f"[{HAN}·]{{2,}}").fullmatch
 _is_stem = re.compile(f"[{HAN}]{{1,2}}").fullmatch

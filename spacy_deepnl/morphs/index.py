@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,12 +20,16 @@ from spacy_deepnl.morphs.times import Ints, Stretches
 CODE_SCALE = 1 << 14
 
 
+def rare_key(word: str) -> int:
+    return get_string_id(fold(word))
+
+
 @dataclass(eq=False)
 class MorphIndex:
     """Tables with a row for each term. None holds a post, or the order of its words.
 
     kinds: Each term's `Kind`.
-    rare_keys, rare_counts: Tokens under `min_count`, as hashes of folded text.
+    rare_keys, rare_counts: Words under `min_count`, in order of their `rare_key`.
     candidates: Their rows. A candidate's "column" is its place here.
     candidate_source: "list", "entities" or "terms".
     codes: The autoencoder's, of length CODE_SCALE and of an even width.
@@ -83,10 +88,19 @@ class MorphIndex:
             return self._rows.get(term, self._rows.get(fold(term)))
         return row
 
+    @cached_property
+    def folded_columns(self) -> dict[str, list[int]]:
+        columns: dict[str, list[int]] = {}
+        for column, name in enumerate(self.names):
+            columns.setdefault(fold(name), []).append(column)
+        return columns
+
     def count(self, term: str) -> int:
+        """0 also for what was not counted: a function word, an unlisted phrase, or a
+        rare token that is not all letters."""
         if (row := self.find(term)) is not None:
             return int(self.counts[row])
-        key = np.uint64(get_string_id(fold(term.strip())))
+        key = np.uint64(rare_key(term.strip()))
         return int(self.rare_counts[self.rare_keys == key].sum())
 
     def morph_row(self, morph: str) -> int:
@@ -95,9 +109,15 @@ class MorphIndex:
         if row is not None and self.counts[row] >= self.min_count:
             return row
         count = self.count(morph)
+        if row is None and not fold(morph.strip()).isalpha():
+            raise InputError(
+                f"{morph!r} is not a term of the corpus: it is an unlisted phrase, or "
+                f"occurs fewer than {self.min_count} times; put it in --morphs to have "
+                "it counted"
+            )
         fix = "give more text, or lower --min-count"
         if not count:
-            fix = "check its spelling; a phrase or function word must be in --morphs"
+            fix = "check its spelling; a function word must be in --morphs"
         raise InputError(
             f"{morph!r} occurs {count} time{'s' * (count != 1)} as a term of the "
             f"corpus, and ranking needs {self.min_count}; {fix}"

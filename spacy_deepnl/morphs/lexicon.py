@@ -19,6 +19,8 @@ from spacy_deepnl.vectors.terms import BOUNDARY, NO_ROW, Terms
 LONGEST_TERM = 40
 LONGEST_RUN = 5
 
+_has_address = re.compile(r"\w@[\w-]+\.\w").search
+
 
 class Kind(IntEnum):
     WORD = 0
@@ -33,6 +35,7 @@ class Lexicon:
     """terms: The listed names, and the frequent tokens that are not function words.
     kinds: By row.
     rare: The counts of tokens that are too rare to be terms, by their folded text.
+        Those that are not all letters, such as phone numbers, are pooled under "".
     """
 
     terms: Terms
@@ -67,7 +70,8 @@ def make_lexicon(
             "lower --min-count, or give more text",
             corpus.place,
         )
-    order = np.array(chosen)[np.argsort(-counts[chosen], kind="stable")]
+    # Ties in order of first use would spell out posts.
+    order = np.array(sorted(chosen, key=lambda i: (-counts[i], words[i])))
     rows = np.full(len(words), NO_ROW, "int32")
     rows[order] = np.arange(len(order))
     rows = rows[number]
@@ -77,11 +81,14 @@ def make_lexicon(
     for word, count in zip(terms.words, terms.counts.tolist(), strict=True):
         if word not in names and 2 * in_runs[fold(word)] > count:
             kinds[word] = Kind.PART
-    rare = np.flatnonzero(~is_term & (counts > 0)).tolist()
+    rare: Counter[str] = Counter()
+    for i in np.flatnonzero(~is_term & (counts > 0)).tolist():
+        word = fold(words[i])
+        rare[word if word.isalpha() else ""] += int(counts[i])
     return Lexicon(
         terms,
         np.array([kinds.get(w) or _chinese_kind(w) for w in terms.words], "uint8"),
-        dict(zip([fold(words[i]) for i in rare], counts[rare].tolist(), strict=True)),
+        rare,
     )
 
 
@@ -103,6 +110,28 @@ def count_name_runs(corpus: TokenCorpus, stop_words: Collection[str]) -> Counter
             if 1 < stop - start <= LONGEST_RUN
         )
     return runs
+
+
+def count_led_names(corpus: TokenCorpus, stop_words: Collection[str]) -> Counter[str]:
+    """Names that mostly follow a function word which is capitalised inside a sentence,
+    as in "by The Flash"."""
+    words = corpus.words
+    is_title = np.array([word.istitle() and len(word) > 1 for word in words])
+    is_stop = np.array([word.lower() in stop_words for word in words])
+    is_lower = np.array([word.islower() for word in words])
+    pairs: Counter[tuple[int, int]] = Counter()
+    leads, follows = is_title & is_stop, is_title & ~is_stop
+    for block in whole_records(corpus):
+        first, second = block[1:-1], block[2:]
+        is_led = is_lower[block[:-2]] & leads[first] & follows[second]
+        pairs.update(zip(first[is_led].tolist(), second[is_led].tolist(), strict=True))
+    return Counter(
+        {
+            f"{words[first]} {words[second]}": count
+            for (first, second), count in pairs.items()
+            if 2 * count > corpus.counts[second]
+        }
+    )
 
 
 def names_among(runs: Counter[str], corpus: TokenCorpus) -> Counter[str]:
@@ -185,10 +214,10 @@ def _inner_counts(corpus: TokenCorpus) -> list[int]:
 
 
 def _has_meaning(word: str) -> bool:
-    """Emoji count, since they serve as nicknames too."""
-    return len(word) <= LONGEST_TERM and any(
-        c.isalnum() or category(c) == "So" for c in word
-    )
+    """Emoji count, since they serve as nicknames too. E-mail addresses do not."""
+    if len(word) > LONGEST_TERM or _has_address(word):
+        return False
+    return any(c.isalnum() or category(c) == "So" for c in word)
 
 
 def _chinese_kind(word: str) -> Kind:

@@ -13,18 +13,20 @@ from numpy.typing import NDArray
 from spacy.language import Language
 
 from spacy_deepnl.corpus.names import NameFinder, keep_whole
-from spacy_deepnl.corpus.passages import Passage, PassageReader
+from spacy_deepnl.corpus.passages import Passage
 from spacy_deepnl.corpus.tokens import TokenCorpus
 from spacy_deepnl.files import InputError, excerpt
 from spacy_deepnl.morphs.candidates import counting_entities, name_like_rows
 from spacy_deepnl.morphs.chinese import count_familiar_forms
+from spacy_deepnl.morphs.dates import PostReader
 from spacy_deepnl.morphs.lexicon import (
     Lexicon,
+    count_led_names,
     count_name_runs,
     make_lexicon,
     names_among,
 )
-from spacy_deepnl.morphs.times import Ints, Times, in_days
+from spacy_deepnl.morphs.times import Ints, Times
 
 logger = logging.getLogger(__name__)
 
@@ -78,7 +80,7 @@ def read_posts(
     """discovers: Make one term of each phrase that may be a morph.
     by_file: Label each post with its file, which `Posts.slots` needs.
     """
-    reader = PassageReader(encoding, text_column, None, time_column, finds_time=True)
+    reader = PostReader(encoding, text_column, None, time_column, finds_time=True)
     passages = reader.read(source)
     entities: Counter[str] = Counter()
     if by_file:
@@ -86,6 +88,7 @@ def read_posts(
     if ner is not None:
         passages = counting_entities(passages, ner, entities)
     corpus = TokenCorpus(passages, nlp, report=report)
+    times = reader.calendar.days(corpus.times.read())
     stop_words = nlp.Defaults.stop_words
     runs = count_name_runs(corpus, stop_words)
 
@@ -94,16 +97,16 @@ def read_posts(
 
     def usable(names: Counter[str]) -> list[str]:
         """A name that is found must not swallow the mentions of a listed one."""
-        counts = names_among(names, corpus).most_common()
-        return [
-            name for name, n in counts if n >= min_count and not any(finder.find(name))
-        ]
+        frequent = [name for name, count in names.items() if count >= min_count]
+        frequent.sort(key=lambda name: (-names[name], name))
+        return [name for name in frequent if not any(finder.find(name))]
 
-    recognised = usable(entities)
+    recognised = usable(names_among(_without(morphs, entities), corpus))
     whole = [*listed, *recognised]
     if ner is None and (discovers or not candidates):
-        whole += usable(runs)
+        whole += usable(names_among(runs, corpus))
     if discovers:
+        whole += usable(count_led_names(corpus, stop_words))
         whole += usable(count_familiar_forms(corpus, stop_words))
     if whole:
         keep_whole(corpus, whole, nlp)
@@ -116,7 +119,9 @@ def read_posts(
         chosen = name_like_rows(lexicon, {rows[m] for m in morphs if m in rows})
     else:
         origin = "entities" if candidates is None else "list"
-        _report_absent([name for name in candidates or () if name not in rows])
+        # A name that is seen once would fit its one post's words perfectly.
+        rows = {w: row for w, row in rows.items() if terms.counts[row] >= min_count}
+        _report_rare([name for name in candidates or () if name not in rows], min_count)
         ids = dict(zip(corpus.words, terms.rows.tolist(), strict=True))
         chosen = [rows[name] for name in candidates or () if name in rows]
         chosen += [row for name in recognised if (row := ids.get(name, -1)) >= 0]
@@ -127,7 +132,6 @@ def read_posts(
             corpus.place,
         )
     chosen_rows = np.array(list(dict.fromkeys(chosen)), "int32")
-    times = in_days(corpus.times.read())
     return Posts(corpus, lexicon, chosen_rows, origin, runs, *times)
 
 
@@ -136,10 +140,24 @@ def _labelled_by_file(passages: Iterable[Passage]) -> Iterator[Passage]:
     return (passage._replace(label=name(str(passage.path))) for passage in passages)
 
 
-def _report_absent(names: list[str]) -> None:
+def _without(morphs: Sequence[str], entities: Counter[str]) -> Counter[str]:
+    """The entities with any morph cut out, so that "Chef Curry" counts for "Curry"."""
+    finder = NameFinder(morphs)
+    rests: Counter[str] = Counter()
+    for name, count in entities.items():
+        rest = name
+        for start, end, _ in finder.find(name):
+            rest = max(name[:start], name[end:], key=len).strip(" \"'“”()-")
+        if rest == name or len(rest) > 1:
+            rests[rest] += count
+    return rests
+
+
+def _report_rare(names: list[str], min_count: int) -> None:
     if names:
         logger.warning(
-            "Candidates that occur 0 times are left out (%d): %s",
+            "Candidates that occur fewer than %d times are left out (%d): %s",
+            min_count,
             len(names),
             excerpt(names, 120),
         )

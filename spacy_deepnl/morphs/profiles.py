@@ -43,7 +43,9 @@ class Mentions:
         bounds, kept, scores = strongest_columns(
             columns, self._places, self._bounds, shares, window, k, by_count
         )
-        return csr_array((scores, kept, bounds), (self.height, width))
+        table = csr_array((scores, kept, bounds), (self.height, width))
+        table.sort_indices()  # or a row could show the order in which words came
+        return table
 
 
 def tally(rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array:

@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,31 +14,11 @@ Times = NDArray[np.float64]
 Ints = NDArray[np.int32]
 
 DAY = 86_400
-# Smaller numbers, which would be dates before 1973, are taken for chapters or years.
-LEAST_UNIX_TIME = 1e8
 PAPER_SLOT = 4.0
 MOST_BINS, LEAST_POSTS_PER_BIN = 4096, 8
 SHOWN_PERIODS = 40
 
 Slot = float | str | list[float | str] | Mapping[str, float] | None
-
-
-def in_days(times: Times) -> tuple[Times, bool]:
-    """Dates as days since 1970, and other numbers as they are; and which they were."""
-    times = np.array(times)
-    for _ in range(3):  # from milli-, micro- or nanoseconds
-        times[abs(times) >= 1000 * LEAST_UNIX_TIME] /= 1000
-    is_timed = ~np.isnan(times)
-    known, which = np.unique(times[is_timed], return_inverse=True)
-    are_midnights = known.any() and not (known % DAY).any()
-    if are_midnights or (abs(known) >= LEAST_UNIX_TIME).any():
-        return times / DAY, True
-    with suppress(ValueError):
-        if len(known) and known[0] >= 1e7:  # perhaps ISO's short form, as in 20240331
-            dates = [datetime.strptime(f"{number:.9g}", "%Y%m%d") for number in known]
-            times[is_timed] = np.array(dates, "datetime64[D]").astype(float)[which]
-            return times, True
-    return times, False
 
 
 def even_bins(times: Times) -> Ints:

@@ -24,7 +24,7 @@ STRANGE_WORDS = 2.5, 4
 # The share of such words in text on another subject, and its range in the corpus's own.
 STRANGE_ELSEWHERE, STRANGE_HERE = 0.6, (0.05, 0.3)
 # No more is asked of a fit, however uniform the corpus.
-GOOD_FIT = 0.1
+GOOD_FIT = 0.3, 0.1
 SAMPLED_MENTIONS, SAMPLED_WINDOW = 1000, 6
 
 

@@ -10,6 +10,13 @@ from spacy_deepnl.morphs.usage import Usage
 from spacy_deepnl.pipeline.annotations import MORPH_LABEL
 
 CONTEXT_TOKENS = 15  # on each side of a mention
+HEADLINE_WORDS = 3
+
+
+def _is_headline(words: list[str]) -> bool:
+    """Where every word has a capital, a capital does not show a name."""
+    capitals = sum(word[0].isupper() for word in words)
+    return capitals >= HEADLINE_WORDS and not any(map(str.islower, words))
 
 
 class MorphMarker:
@@ -39,14 +46,14 @@ class MorphMarker:
             if span is None or morph not in self._answers:
                 continue
             target, confidence = self._answers[morph]
-            if self._starts_other_name(span, target):
-                continue
             before = doc[max(span.start - CONTEXT_TOKENS, 0) : span.start]
             words = [
                 token.text
                 for token in (*before, *doc[span.end : span.end + CONTEXT_TOKENS])
                 if not (token.is_stop or token.is_punct or token.is_space)
             ]
+            if not _is_headline(words) and self._starts_other_name(span, target):
+                continue
             is_first = not before or before[-1].text[-1] in '.!?\n"“'
             if self._usage.is_nickname(mention, morph, target, words, is_first):
                 # These must outlive any memory zone.

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from spacy.training import Example
 
 from spacy_deepnl.corpus.chinese import ChineseTokenizer
 from spacy_deepnl.corpus.name_lists import read_names
+from spacy_deepnl.corpus.names import fold
 from spacy_deepnl.files import InputError, excerpt
 from spacy_deepnl.morphs.discovery import discover
 from spacy_deepnl.morphs.explanation import explain
@@ -35,7 +35,8 @@ DISCOVERIES = 100
 class MorphResolver(Pipe):
     """A morph is a nickname or coded alias, and has nothing to do with `token.morph`.
 
-    cfg: The listed `morphs`, the `confirmed` target of some, and `rejected` targets.
+    cfg: The listed `morphs` and `candidates`, the `confirmed` target of some morphs,
+        and `rejected` targets.
     """
 
     def __init__(
@@ -51,11 +52,15 @@ class MorphResolver(Pipe):
         self.cfg: dict[str, Any] = {
             "format_version": FORMAT_VERSION,
             "morphs": [],
+            "candidates": None,
             "confirmed": {},
             "rejected": {},
         }
         self._index: MorphIndex | None = None
         self._marker: MorphMarker | None = None
+        # The decisions, by each morph's `_key`. Rejected targets are folded.
+        self._confirmed: dict[int | str, str] = {}
+        self._rejected: dict[int | str, set[str]] = {}
         tokenizer: Any = nlp.tokenizer
         is_ours = isinstance(tokenizer, ChineseTokenizer)
         self._whole_names = tokenizer.names if is_ours else None
@@ -78,7 +83,9 @@ class MorphResolver(Pipe):
     @property
     def morphs(self) -> list[str]:
         """Those that are looked for in a Doc: the listed and the confirmed."""
-        return list(dict.fromkeys([*self.cfg["morphs"], *self.cfg["confirmed"]]))
+        listed = self.cfg["morphs"]
+        keys = set(map(self._key, listed))
+        return listed + [m for m in self.cfg["confirmed"] if self._key(m) not in keys]
 
     @property
     def candidates(self) -> list[str]:
@@ -130,23 +137,37 @@ class MorphResolver(Pipe):
         encoding: str = "utf-8",
         **options: Any,
     ) -> None:
-        """Read a corpus with the tokenizer of `nlp`. Earlier decisions are kept."""
+        """Read a corpus with the tokenizer of `nlp`.
+
+        Earlier decisions are kept, and so are lists that are not given anew.
+        """
         # Using a saved resolver needs none of the trainers.
         from spacy_deepnl.morphs.building import index_corpus
 
-        listed = [] if morphs is None else read_names(morphs, "morph", encoding)
+        listed = self.cfg["morphs"]
+        if morphs is not None:
+            listed = read_names(morphs, "morph", encoding)
         if candidates is not None:
             candidates = read_names(candidates, "candidate", encoding)
+        elif options.get("ner") is None:
+            candidates = self.cfg["candidates"]
+        decisions = _respelled(self.cfg, listed)
         index = index_corpus(
             corpus,
             nlp,
-            morphs=[*listed, *self.cfg["confirmed"]],
-            discovers=not listed,
+            morphs=[*listed, *decisions["confirmed"]],
+            discovers=morphs is None,
             candidates=candidates,
             encoding=encoding,
             **options,
         )
-        self.cfg["morphs"], self.index = listed, index
+        if morphs is not None and not any(map(index.count, listed)):
+            raise InputError(
+                f"none of the morphs {excerpt(listed)} occurs in the corpus; "
+                "check --morphs, --encoding and --lang"
+            )
+        self.cfg.update(decisions, morphs=listed, candidates=candidates)
+        self.index = index
         for morph in listed:
             try:
                 self.index.morph_row(morph)
@@ -177,16 +198,20 @@ class MorphResolver(Pipe):
     def confirm(self, morph: str, target: str) -> None:
         """Make `target` the answer for `morph`. The corpus need not have either."""
         morph, target = self._spelling(morph), self._spelling(target)
+        for spelling in self._decided("confirmed", morph):
+            del self.cfg["confirmed"][spelling]
         self.cfg["confirmed"][morph] = target
-        with suppress(ValueError):
-            self.cfg["rejected"].get(morph, []).remove(target)
+        for spelling in self._decided("rejected", morph):
+            rejected = self.cfg["rejected"][spelling]
+            rejected[:] = [name for name in rejected if fold(name) != fold(target)]
         self._refresh()
 
     def reject(self, morph: str, target: str) -> None:
         """Never give `target` for `morph`. This undoes `confirm`."""
         morph, target = self._spelling(morph), self._spelling(target)
-        if self.cfg["confirmed"].get(morph) == target:
-            del self.cfg["confirmed"][morph]
+        for spelling in self._decided("confirmed", morph):
+            if fold(self.cfg["confirmed"][spelling]) == fold(target):
+                del self.cfg["confirmed"][spelling]
         if target not in (rejected := self.cfg["rejected"].setdefault(morph, [])):
             rejected.append(target)
         self._refresh()
@@ -202,7 +227,7 @@ class MorphResolver(Pipe):
                 continue
             target, confidence = best[0] if best else (None, None)
             status = "accepted" if self.resolve(morph) else "unsure"
-            if self._spelling(morph) in self.cfg["confirmed"]:
+            if self._key(morph) in self._confirmed:
                 status = "confirmed"
             rows.append(self._row(morph, target, confidence, status))
         return rows
@@ -217,7 +242,7 @@ class MorphResolver(Pipe):
         rows: list[Row] = []
         for row, column, confidence in discover(index):
             morph, target = index.words[row], index.names[column]
-            if row not in known and target not in self.cfg["rejected"].get(morph, ()):
+            if row not in known and fold(target) not in self._rejected.get(row, ()):
                 rows.append(self._row(morph, target, confidence, "proposed"))
         return rows[: max(k, 0)]
 
@@ -268,6 +293,7 @@ class MorphResolver(Pipe):
         if "cfg" not in exclude:
             cfg = srsly.json_loads(read("cfg"))
             check_version(self.name, cfg["format_version"], path)
+            cfg.setdefault("candidates", None)
             self.cfg = {key: cfg[key] for key in self.cfg}
         if "index" not in exclude:
             data = srsly.msgpack_loads(read("index"))
@@ -276,6 +302,12 @@ class MorphResolver(Pipe):
 
     def _refresh(self) -> None:
         self._marker = None
+        self._confirmed = {self._key(m): t for m, t in self.cfg["confirmed"].items()}
+        self._rejected = {}
+        for morph, targets in self.cfg["rejected"].items():
+            self._rejected.setdefault(self._key(morph), set()).update(
+                map(fold, targets)
+            )
         if self._whole_names is not None and self._index is not None:
             # Name-like terms are the segmenter's own words already.
             named = [] if self._index.candidate_source == "terms" else self.candidates
@@ -285,14 +317,15 @@ class MorphResolver(Pipe):
         self, morph: str, k: int, *, by_cosine: bool = False
     ) -> list[tuple[str, float]]:
         index, morph = self.index, self._spelling(morph)
-        barred = self.cfg["rejected"].get(morph, [])
+        key = self._key(morph)
+        barred = [*self._rejected.get(key, ())]
         first = []
-        if (confirmed := self.cfg["confirmed"].get(morph)) is not None:
-            first, barred = [(confirmed, 1.0)], [*barred, confirmed]
+        if (confirmed := self._confirmed.get(key)) is not None:
+            first, barred = [(confirmed, 1.0)], [*barred, fold(confirmed)]
             if index.count(morph) < index.min_count:
                 return first[: max(k, 0)]
         row = index.morph_row(morph)
-        columns = [c for c in map(self._column, barred) if c is not None]
+        columns = [c for name in barred for c in index.folded_columns.get(name, ())]
         ranked = index.rank(row, k, columns)
         if by_cosine:
             cosines = index.signals(row)[-1].clip(-1, 1)
@@ -302,8 +335,17 @@ class MorphResolver(Pipe):
         others = [(index.names[column], score) for column, score in ranked]
         return (first + others)[: max(k, 0)]
 
+    def _key(self, morph: str) -> int | str:
+        """What all spellings of one term share, however a decision was typed."""
+        row = None if self._index is None else self._index.find(morph)
+        return fold(morph) if row is None else row
+
+    def _decided(self, verdict: str, morph: str) -> list[str]:
+        key = self._key(morph)
+        return [other for other in self.cfg[verdict] if self._key(other) == key]
+
     def _spelling(self, name: str) -> str:
-        """The one way to write a name under which decisions are kept."""
+        """A name as the corpus writes it."""
         if not (isinstance(name, str) and name.strip()):
             raise InputError(f"found {excerpt(name)}, expected a name")
         name = " ".join(name.split())
@@ -325,3 +367,20 @@ class MorphResolver(Pipe):
             "confidence": confidence and round(confidence, 4),
             "status": status,
         }
+
+
+def _respelled(cfg: dict[str, Any], listed: list[str]) -> dict[str, Any]:
+    """The decisions, moved to the letter case in which a new list has their morphs."""
+    spellings = {fold(morph): morph for morph in listed}
+
+    def respell(morph: str) -> str:
+        return morph if morph in listed else spellings.get(fold(morph), morph)
+
+    confirmed: dict[str, str] = {}
+    rejected: dict[str, list[str]] = {}
+    for morph, target in cfg["confirmed"].items():
+        is_taken = respell(morph) in confirmed or respell(morph) in cfg["confirmed"]
+        confirmed[morph if is_taken else respell(morph)] = target
+    for morph, targets in cfg["rejected"].items():
+        rejected.setdefault(respell(morph), []).extend(targets)
+    return {"confirmed": confirmed, "rejected": rejected}

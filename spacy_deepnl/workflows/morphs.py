@@ -40,7 +40,8 @@ def resolve_morphs(
     morphs, candidates: A file, or the names. Without `morphs`, some are proposed.
     ner: A pipeline whose entities are candidates.
     lang, base: The language, or a pipeline to add to a copy of. A resolver in it is
-        built anew, and keeps what was confirmed and rejected.
+        built anew, and keeps what was confirmed and rejected, and its lists unless
+        others are given.
     options: slot, encoding, text_column and time_column; and the settings method,
         window, context_terms, dim, width, depth, context_weight, steps, epochs,
         min_count, seed and threads.

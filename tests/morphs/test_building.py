@@ -9,6 +9,7 @@ from unicodedata import normalize
 import pandas as pd
 import pytest
 import spacy
+import srsly
 
 from spacy_deepnl import InputError
 
@@ -63,6 +64,7 @@ def test_formats_give_the_same_result(world, pipe, tmp_path):
         path,
         frame.assign(time=pd.to_datetime(frame["time"])),
         retimed(world.posts, lambda moment: f"{moment:%Y%m%d}"),
+        retimed(world.posts, lambda moment: f"{moment:%d/%m/%Y}"),
         iter(retimed(world.posts, datetime.timestamp)),
         retimed(world.posts, lambda moment: int(1000 * moment.timestamp())),
     ):
@@ -139,6 +141,7 @@ def test_a_bad_line_is_named(world, tmp_path, line, message):
         ({"time_column": "date"}, "--time-column"),
         ({"candidates": ["Zeus"]}, "found no candidates"),
         ({"morphs": [" "]}, "found no morphs"),
+        ({"morphs": ["Zeus"]}, "none of the morphs"),
         ({"morphs": [3]}, "expected a morph"),
         ({"corpus": ["too little"]}, "fewer than two words"),
         ({"corpus": ["今天在电视里看了小李子的电影"]}, "--lang zh"),
@@ -205,9 +208,13 @@ def test_discovery_proposes_and_marks_nothing_unconfirmed(world, marks, has_list
 
 
 def test_discovery_in_chinese(world):
-    pipe = world.resolver(world.chinese_posts, lang="zh", morphs=None, candidates=None)
+    posts = [
+        {**post, "text": post["text"].replace("闪电侠", "闪电哥")}
+        for post in world.chinese_posts
+    ]
+    pipe = world.resolver(posts, lang="zh", morphs=None, candidates=None)
     pairs = {(row["morph"], row["target"]) for row in pipe.discover()}
-    assert pairs >= {("小李子", "莱昂纳多"), ("闪电侠", "韦德")}
+    assert pairs >= {("小李子", "莱昂纳多"), ("闪电哥", "韦德")}
 
 
 def same_contexts(names, repeats=30):
@@ -271,6 +278,69 @@ def test_rebuilding_never_loses_decisions(world, tmp_path):
         world.build(output=output)
     world.build(output=output, base=output)
     assert spacy.load(output).get_pipe(RESOLVER).resolve("Sparky") == ("Tesla", 1)
+
+
+@pytest.mark.parametrize("recase", [str.lower, str.upper])
+def test_decisions_survive_a_rebuild_in_another_letter_case(
+    world, nlp, pipe, tmp_path, recase
+):
+    pipe.confirm("Songbird", "Merkel")
+    pipe.reject("Maestro", "Federer")
+    nlp.to_disk(tmp_path)
+    morphs = [recase("Songbird"), recase("Maestro")]
+    pipe = world.resolver(
+        [recase(post["text"]) for post in world.posts],
+        base=tmp_path,
+        morphs=morphs,
+        candidates=map(recase, world.candidates),
+    )
+    assert [row["morph"] for row in pipe.table()] == morphs
+    assert pipe.resolve(morphs[0]) == ("Merkel", 1)
+    assert recase("Federer") not in dict(pipe.rank(morphs[1]))
+
+
+def test_a_rebuild_keeps_the_lists(world, saved):
+    pipe = world.resolver(base=saved, morphs=None, candidates=None)
+    assert pipe.morphs == list(world.morphs)
+    assert pipe.candidates == list(world.candidates)
+
+
+def test_what_is_saved_does_not_show_the_order_of_words(world):
+    def saved_words(order):
+        rare = ["neighbour", "Harriet", "secretly", "tested", "positive", "5551234567"]
+        repeated = ["manager", "stole", "pension", "money", "q.smith@corp.example"]
+        extra = [" ".join(rare[::order]), *[" ".join(repeated[::order])] * 5]
+        pipe = world.resolver([*extra, *world.posts])
+        index = srsly.msgpack_loads(srsly.msgpack_loads(pipe.to_bytes())["index"])
+        assert pipe.index.count("Harriet") == 1
+        assert not pipe.index.count("5551234567")
+        assert not pipe.index.count("q.smith@corp.example")
+        contexts = index["contexts"]["arrays"][1]
+        return index["words"], index["rare_keys"].tolist(), contexts.tolist()
+
+    assert saved_words(1) == saved_words(-1)
+
+
+def test_a_rare_candidate_is_left_out(world, caplog):
+    posts = [*world.posts, "coil current Zeller lightning voltage"]
+    pipe = world.resolver(posts, candidates=[*world.candidates, "Zeller"])
+    assert "Zeller" not in dict(pipe.rank("Sparky"))
+    assert "fewer than 5 times are left out (1): ['Zeller']" in caplog.text
+
+
+def test_an_entity_that_contains_a_morph_leaves_a_candidate(world):
+    ner = spacy.blank("en")
+    patterns = [{"label": "PERSON", "pattern": n} for n in ("Maestro Federer", "Wade")]
+    ner.add_pipe("entity_ruler").add_patterns(patterns)
+    texts = [post["text"].replace("Federer", "Maestro Federer") for post in world.posts]
+    assert best(world.resolver(texts, candidates=None, ner=ner), "Maestro") == "Federer"
+
+
+def test_discovery_keeps_a_capitalised_article(world):
+    pipe = world.resolver(morphs=None)
+    assert ("The Flash", "Wade") in {(r["morph"], r["target"]) for r in pipe.discover()}
+    with pytest.raises(InputError, match="is an unlisted phrase"):
+        pipe.rank("great news")
 
 
 def test_the_saved_size_follows_the_terms_and_not_the_posts(world):

@@ -80,6 +80,7 @@ def test_precision_counts_misses_and_rare_morphs(nlp, pipe):
             "\ufeffMy pairs\n\nNote;Target;Morph\r\nx;Wade;The Flash\r\n;;\r\n",
         ),
         ("pairs.txt", 'morph, target\n"The Flash", Wade\n'),
+        ("pairs.csv", "Nickname,Player\nThe Flash,Wade\n"),
         ("pairs.jsonl", '{"morph": "The Flash", "target": "Wade"}\n'),
     ],
 )
@@ -102,9 +103,19 @@ def test_lists_as_people_save_them(tmp_path):
         '\ufeffMorph\r\n The  Flash ,\r\n\r\n"Doe, Jo"\r\nThe Flash\r\n', "utf-8"
     )
     assert read_names(path, "morph") == ["The Flash", "Doe, Jo"]
-    path.write_text("The Flash\tWade\n")
-    with pytest.raises(spacy_deepnl.InputError, match=r":1: .*one morph a line"):
-        read_names(path, "morph")
+    for separator in "\t,;":
+        path.write_text(f"The Flash{separator}Wade\n")
+        with pytest.raises(spacy_deepnl.InputError, match=r":1: .*one morph a line"):
+            read_names(path, "morph")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gb18030"])
+def test_a_list_may_be_utf8_whatever_the_corpus_is(tmp_path, encoding):
+    (tmp_path / "names.txt").write_text("小李子\n闪电侠\n", encoding)
+    assert read_names(tmp_path / "names.txt", "morph", "gb18030") == [
+        "小李子",
+        "闪电侠",
+    ]
 
 
 def test_annotate_writes_morphs_in_each_format(nlp, pipe, tmp_path):

@@ -69,6 +69,7 @@ def test_mentions_have_a_target_and_a_confidence(nlp, pipe, marks):
         ("I met the Flash yesterday", True),
         ("Maestro!", True),
         ("I met Maestro Toscanini", False),
+        ("Maestro Erupts With Backhand Volley In Tiebreak", True),
     ],
 )
 def test_an_ordinary_sense_is_left_unmarked(nlp, marks, text, is_marked):
@@ -100,6 +101,14 @@ def test_the_later_decision_holds(pipe):
     assert pipe.resolve("Maestro") == ("Federer", 1)
     pipe.reject("Maestro", "Federer")
     assert pipe.resolve("Maestro") is None
+
+
+def test_decisions_hold_in_any_letter_case(pipe):
+    pipe.reject("Racket", "FEDERER")
+    assert "Federer" not in dict(pipe.rank("racket"))
+    pipe.confirm("Zed", "Kobe Bryant")
+    pipe.reject("zed", "kobe bryant")
+    assert "Zed" not in pipe.morphs
 
 
 def test_confirming_a_name_does_not_mark_the_word(nlp, pipe, marks):
@@ -141,9 +150,10 @@ def test_chinese_names_are_never_split(chinese, marks):
     pipe = nlp.get_pipe(RESOLVER)
     assert pipe.rank("小李子", 1)[0][0] == "莱昂纳多"
     for loaded in (nlp, pickle.loads(pickle.dumps(nlp))):
-        doc = loaded("欧阳小满说#闪电侠#的比赛和方肘子的论文")
+        doc = loaded("欧阳小满说#闪电侠#的比赛")
         assert doc[0].text == "欧阳小满"
-        assert marks(doc) == [("闪电侠", "韦德"), ("方肘子", "方舟子")]
+        assert marks(doc) == [("闪电侠", "韦德")]
+        assert marks(loaded("方肘子的论文")) == [("方肘子", "方舟子")]
     pipe.confirm("学家", "韦德")
     assert marks(nlp("科学家")) == [("学家", "韦德")]
 
