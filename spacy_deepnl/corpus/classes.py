@@ -17,6 +17,7 @@ ClassMap = str | Mapping[str, str]  # KEEP, or labels and their classes
 
 _NAMES = {name: name for name in SENTIMENTS} | {"pos": POSITIVE, "neg": NEGATIVE}
 _WHOLE_NUMBER = re.compile(r"([-+\u2212]?)(\d{1,9})(?:[.,]0*)?")
+_SIGNS = {"-1", "0", "1"}
 _LABELS_SHOWN = 12
 
 
@@ -43,16 +44,41 @@ class LabelCensus:
         self.counts[label] += 1
         self._lines.setdefault(path, {}).setdefault(label, line)
 
-    def classes(self, given: ClassMap) -> dict[str, str | None]:
-        """Each label's class, or None if it is dropped. Logs the mapping."""
-        numbers: dict[str, str] = {}
+    def classes(
+        self, given: ClassMap, trained: Mapping[str, str] | None = None
+    ) -> dict[str, str | None]:
+        """Each label's class, or None if it is dropped. Logs the mapping.
+
+        trained: What labels meant in a component's training, if the data is for one.
+        """
+        known = self.resolve(given, trained or {})
+        shown = [
+            f"{label} -> {'dropped' if known[label] == DROP else known[label]} ({n:,})"
+            for label, n in sorted(self.counts.items())
+        ]
+        # A mapping that is more than spelling shows even where notes do not.
+        is_plain = all((sentiment_name(k) or k) == name for k, name in known.items())
+        level = logging.INFO if is_plain else logging.WARNING
+        logger.log(level, "Labels: %s.", ", ".join(shown))
+        return {k: None if name == DROP else name for k, name in known.items()}
+
+    def resolve(self, given: ClassMap, trained: Mapping[str, str]) -> dict[str, str]:
+        """As `classes`, but silent, and with DROP in place of None."""
+        known = {k: name for k in self.counts if (name := sentiment_name(k))}
+        others = self.counts.keys() - known.keys()
+        remembered = self._matched(trained)
         if isinstance(given, str):
-            known = {label: sentiment_name(label) or label for label in self.counts}
+            known |= self._spellings(others, trained)
+        elif given:  # beside a map, 0 and 1 are likely to be points on some other scale
+            known |= self._matched(self._checked(given, trained))
+        elif set(trained.values()) - {*SENTIMENTS, DROP}:
+            known |= self._spellings(others, trained) | remembered
+        elif others <= _SIGNS and not others <= remembered.keys():
+            known |= remembered | self._numbers()
         else:
-            # Beside a map, 0 and 1 are likely to be points on some other scale.
-            numbers = {} if given else self._numbers()
-            names = {k: name for k in self.counts if (name := sentiment_name(k))}
-            known = names | numbers | self._checked(given)
+            known |= remembered
+            if others - _SIGNS and not others & remembered.keys():
+                known |= self._numbers()  # so that the error is at another label
         for label in self.counts:
             if label not in known:
                 raise InputError(
@@ -62,14 +88,7 @@ class LabelCensus:
                     "drops one), or train on them as they are with --labels keep",
                     *self.first_place([label]),
                 )
-        shown = [
-            f"{label} -> {'dropped' if known[label] == DROP else known[label]} ({n:,})"
-            for label, n in sorted(self.counts.items())
-        ]
-        # What a number means is a convention, so that shows even where notes do not.
-        level = logging.WARNING if numbers.keys() & self.counts else logging.INFO
-        logger.log(level, "Labels: %s.", ", ".join(shown))
-        return {k: None if known[k] == DROP else known[k] for k in self.counts}
+        return {label: known[label] for label in self.counts}
 
     def first_place(self, labels: Iterable[str]) -> tuple[StrPath | None, int | None]:
         wanted = set(labels)
@@ -103,16 +122,35 @@ class LabelCensus:
                 )
         return {"-1": NEGATIVE, "0": NEUTRAL, "1": POSITIVE}
 
-    def _checked(self, given: Mapping[str, str]) -> dict[str, str]:
-        """A label that the data lacks, or one odd class, is usually a typo."""
+    def _matched(self, pairs: Mapping[str, str]) -> dict[str, str]:
+        """The classes of those labels that are in `pairs`, in any case."""
+        folded = {label.casefold(): name for label, name in pairs.items()}
+        found = ((k, pairs.get(k, folded.get(k.casefold()))) for k in self.counts)
+        return {label: name for label, name in found if name is not None}
+
+    def _spellings(
+        self, labels: set[str], trained: Mapping[str, str]
+    ) -> dict[str, str]:
+        """Whatever its case, a label is spelled as in training, or else as is usual."""
+        usual = sorted(labels, key=lambda label: (self.counts[label], label))
+        names = {name.casefold(): name for name in (*usual, *trained.values())}
+        return {label: names[label.casefold()] for label in labels}
+
+    def _checked(
+        self, given: Mapping[str, str], trained: Mapping[str, str]
+    ) -> dict[str, str]:
+        """A label that a new model's data lacks, or an odd class, is often a typo."""
         pairs = {plain_label(k): sentiment_name(v) or v for k, v in given.items()}
-        if absent := sorted(pairs.keys() - self.counts.keys()):
+        found = {label.casefold() for label in self.counts}
+        absent = sorted(label for label in pairs if label.casefold() not in found)
+        if absent and not trained:
             raise InputError(
                 f"--labels names {', '.join(absent)}, but the data's labels are "
                 f"{self._listed()}; correct the map"
             )
-        odd = sorted(set(pairs.values()) - {*SENTIMENTS, DROP})
-        if odd and any(sentiment_name(pairs.get(k, k)) for k in self.counts):
+        odd = sorted(set(pairs.values()) - {*SENTIMENTS, DROP, *trained.values()})
+        matched = self._matched(pairs)
+        if odd and any(sentiment_name(matched.get(k, k)) for k in self.counts):
             raise InputError(
                 f"--labels maps to {', '.join(odd)}, expected positive, negative, "
                 "neutral or _ beside other sentiments; correct the map"

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,10 +14,17 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from spacy_deepnl.corpus.classes import LabelCensus, plain_label, sentiment_name
+from spacy_deepnl.corpus.classes import (
+    NEGATIVE,
+    POSITIVE,
+    LabelCensus,
+    plain_label,
+    sentiment_name,
+)
 from spacy_deepnl.corpus.docbin import read_docbin
 from spacy_deepnl.corpus.passages import Passage, PassageReader
 from spacy_deepnl.corpus.records import (
+    find_field,
     is_missing,
     make_record,
     read_rows,
@@ -35,6 +43,10 @@ from spacy_deepnl.files import InputError, StrPath, excerpt, read_lines
 
 logger = logging.getLogger(__name__)
 
+# In the `user_data` of gold Docs that training may calibrate on.
+DEV_MARK = "spacy_deepnl.dev"
+
+_OPPOSITE = {POSITIVE: NEGATIVE, NEGATIVE: POSITIVE}
 _BLANK_ROW = re.compile(r'[\s,;|"]*')
 
 
@@ -115,7 +127,8 @@ class LabelledReader:
     def _read_item(self, item: Any, path: StrPath, line: int) -> Iterator[Labelled]:
         item = item.reference if isinstance(item, Example) else item
         if isinstance(item, Doc):
-            text, label, doc = item.text, top_label(item.cats, self.prefix), item
+            text, doc = item.text, item
+            label = top_label(item.cats, self.prefix, path, line)
         elif isinstance(item, Mapping):
             text, doc = make_record(item, self.text_column, path, line).text, None
             label = self._label_of(item, path, line) if text.strip() else None
@@ -138,10 +151,16 @@ class LabelledReader:
         self, fields: Mapping[str, Any], path: StrPath, line: int
     ) -> str | None:
         column = "label" if self.label_column is None else self.label_column
+        if self.label_column is None and find_field(fields, column) is None:
+            column = "cats" if isinstance(fields.get("cats"), Mapping) else column
         label = fields[require_field(fields, column, "--label-column", path, line)]
         # Prodigy's verdict on the label
         if fields.get("answer") in ("reject", "ignore") and "_task_hash" in fields:
             return None
+        if isinstance(label, Mapping) and all(
+            isinstance(k, str) and isinstance(v, Real) for k, v in label.items()
+        ):
+            return top_label(label, self.prefix, path, line)
         if isinstance(label, list | tuple) and len(label) < 2:  # as doccano writes it
             label = label[0] if label else None
         if isinstance(label, Iterable) and not isinstance(label, str):
@@ -162,18 +181,31 @@ class LabelledReader:
 
 
 def own_cats(cats: Mapping[str, float], prefix: str) -> dict[str, float]:
-    """The scores under a prefix, by class."""
-    named = ((k[len(prefix) :], v) for k, v in cats.items() if k.startswith(prefix))
-    return {sentiment_name(name) or name: float(value) for name, value in named}
+    """The scores under a prefix, by class. Of two spellings, the class's own counts."""
+    named = {k[len(prefix) :]: v for k, v in cats.items() if k.startswith(prefix)}
+    folded = ((sentiment_name(name) or name, value) for name, value in named.items())
+    return {name: float(named.get(name, value)) for name, value in folded}
 
 
-def top_label(cats: Mapping[str, float], prefix: str) -> str | None:
+def top_label(
+    cats: Mapping[str, float], prefix: str, path: StrPath, line: int
+) -> str | None:
     """A sentiment if one holds, so that a Doc may have topics too."""
-    true = {
-        k: v for k, v in (own_cats(cats, prefix) or own_cats(cats, "")).items() if v
-    }
-    candidates = [name for name in true if sentiment_name(name)] or list(true)
-    return max(candidates, key=true.__getitem__, default=None)
+    scores = own_cats(cats, prefix) or own_cats(cats, "")
+    if len(scores) == 1 and (key := next(iter(scores))) in _OPPOSITE:  # a yes or no
+        scores[_OPPOSITE[key]] = 1 - scores[key]
+    true = [name for name, value in scores.items() if value > 0]
+    candidates = [name for name in true if sentiment_name(name)] or true
+    highest = max((scores[name] for name in candidates), default=None)
+    best = [name for name in candidates if scores[name] == highest]
+    if len(best) > 1:
+        raise InputError(
+            f"found a tie between {excerpt(best)} in cats, expected one class for the "
+            "whole text; give one a higher score, or remove the text",
+            path,
+            line,
+        )
+    return best[0] if best else None
 
 
 def _noting_blank(lines: Lines, blank: set[int]) -> Lines:

@@ -36,6 +36,7 @@ class _Block(NamedTuple):
     orths: bytes  # uint64
     evidence: bytes  # float32, as many a token as in `bias`
     vectors: bytes  # float16
+    longest: int = 0  # the words beyond which scores stop growing; 0 for no limit
 
     def rows(self, name: str, start: int, stop: int) -> Floats:
         dtype = "float16" if name == "vectors" else "float32"
@@ -69,6 +70,7 @@ def store_sentiment(
     evidence: Floats,
     vectors: NDArray[numpy.float16],
     bias: tuple[float, ...],
+    longest: int,
 ) -> None:
     """The arrays have a row for every token of the Docs, end to end."""
     offsets, hashes = starts.astype("int32").tobytes(), orths.tobytes()
@@ -87,6 +89,7 @@ def store_sentiment(
                 hashes[8 * start : 8 * stop],
                 scores[score_size * start : score_size * stop],
                 table[row_size * start : row_size * stop],
+                longest,
             )
         start = stop
 
@@ -129,7 +132,7 @@ def get_span_polarity(span: Span) -> float | None:
     """P(positive) - P(negative), were the span a text of its own."""
     total: Any = 0
     words = 0
-    bias: Sequence[float] = ()
+    block = None
     for token in span:
         found = _find(token)
         if found is None or not found.block.bias:
@@ -139,11 +142,11 @@ def get_span_polarity(span: Span) -> float | None:
             half = _SCALE * math.atanh(0.999 * value) / 2
             evidence[:] = 0
             evidence[:2] = half, -half
-        total, bias = total + evidence, found.block.bias
+        total, block = total + evidence, found.block
         words += 0 if token.is_space else found.stop - found.start
-    if not numpy.any(total):
+    if block is None or not numpy.any(total):
         return 0.0 if len(span) or has_polarity(span.doc) else None
-    return _text_polarity(total, words, bias)
+    return _text_polarity(total, words, block)
 
 
 def get_doc_polarity(doc: Doc) -> float | None:
@@ -152,7 +155,7 @@ def get_doc_polarity(doc: Doc) -> float | None:
         return get_span_polarity(doc[:])
     total = block.rows("evidence", 0, len(doc)).sum(axis=0)
     words = len(doc) - int(doc.to_array("IS_SPACE").sum())
-    return _text_polarity(total, words, block.bias) if total.any() else 0.0
+    return _text_polarity(total, words, block) if total.any() else 0.0
 
 
 def get_sentiment_vector(text: Token | Span | Doc) -> Floats | None:
@@ -173,8 +176,10 @@ def get_sentiment_vector(text: Token | Span | Doc) -> Floats | None:
     return _mean(numpy.concatenate(parts))
 
 
-def _text_polarity(total: Floats, words: int, bias: Sequence[float]) -> float:
-    scores = total / math.sqrt(max(words, 1)) + numpy.array(bias)
+def _text_polarity(total: Floats, words: int, block: _Block) -> float:
+    words = max(words, 1)
+    scale = math.sqrt(min(words, block.longest or words)) / words
+    scores = total * scale + numpy.array(block.bias)
     odds = numpy.exp(scores - scores.max())
     return float((odds[0] - odds[1]) / odds.sum())
 

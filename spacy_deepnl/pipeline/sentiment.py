@@ -13,7 +13,7 @@ from spacy.vocab import Vocab
 from thinc.api import Optimizer, set_dropout_rate
 
 from spacy_deepnl.corpus.classes import NEGATIVE, NEUTRAL, POSITIVE, SENTIMENTS
-from spacy_deepnl.corpus.labelled import own_cats
+from spacy_deepnl.corpus.labelled import DEV_MARK, own_cats
 from spacy_deepnl.files import InputError
 from spacy_deepnl.kernels import Words, spell_pieces
 from spacy_deepnl.layers.negation import GATES, Floats
@@ -56,7 +56,7 @@ class SentimentAnalyzer(Component):
         if model.name != "deepnl_sentiment":
             raise ValueError(f"The model of {name!r} must be spacy_deepnl.Sentiment.v1")
         self.prefix = prefix
-        self.cfg.update(labels=[], factor=1.0, offsets=[])
+        self.cfg.update(labels=[], factor=1.0, offsets=[], longest=0, label_map={})
         self._reader = EvidenceReader(model)
         self._needs_calibration = False
         register_extensions()
@@ -137,7 +137,15 @@ class SentimentAnalyzer(Component):
         parts = (slice(start, start + COUNTED_AT_ONCE) for start in cuts)
         batches = [Batch(Words(docs[part]), gold[part]) for part in parts]
         start_model(self.model, inputs, batches)
-        self.cfg.update(factor=1.0, offsets=[0.0] * len(self.labels))
+        self.cfg.update(factor=1.0, offsets=[0.0] * len(self.labels), longest=0)
+        self.allow_lengths(docs)
+
+    def allow_lengths(self, docs: Sequence[Doc]) -> None:
+        """Let scores grow with a text's length as far as these training texts reach,
+        outliers apart. Any further, and a slight lean in common words would decide."""
+        lengths = [len(doc) for doc in docs]
+        longest = min(max(lengths), int(2 * numpy.percentile(lengths, 95)))
+        self.cfg["longest"] = max(self.cfg["longest"], longest)
 
     def update(
         self,
@@ -180,7 +188,7 @@ class SentimentAnalyzer(Component):
     def predict(self, docs: Iterable[Doc]) -> Prediction:
         self._require_weights()
         words = Words(docs, for_entities=True)  # which reads the tokens' offsets too
-        evidence, vector_rows, scores = self._reader.read(words, self.cfg["factor"])
+        evidence, vector_rows, scores = self._read(words, self.cfg["factor"])
         probabilities = softmax(scores + self._bias())
         if not (has_evidence := scores.any(axis=1)).all():
             neutral = numpy.array([label == NEUTRAL for label in self.labels])
@@ -199,13 +207,15 @@ class SentimentAnalyzer(Component):
         vectors = self.model.attrs["inputs"].vectors.take(rows, 0)
         is_polar = self.labels[:2] == (POSITIVE, NEGATIVE)
         bias = tuple(self._bias().tolist()) if is_polar else ()
-        store_sentiment(docs, tokens[:, -1], tokens[:, 0], evidence, vectors, bias)
+        starts, orths, longest = tokens[:, -1], tokens[:, 0], self.cfg["longest"]
+        store_sentiment(docs, starts, orths, evidence, vectors, bias, longest)
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-        """The first call after a training step also calibrates, since this is all that
-        a component sees of the dev data. A loaded component is left as it is."""
+        """After a training step, examples that the corpus reader has marked as dev data
+        also calibrate, since a component sees them nowhere else. No others do."""
         examples = list(examples)
-        if self._needs_calibration:
+        marks = (DEV_MARK in example.reference.user_data for example in examples)
+        if self._needs_calibration and all(marks):
             self.calibrate(examples)
             docs = [example.predicted for example in examples]
             self.set_annotations(docs, self.predict(docs))
@@ -213,13 +223,21 @@ class SentimentAnalyzer(Component):
 
     def calibrate(self, examples: Iterable[Example]) -> None:
         """Fit the scores to held-out examples: how sharp they are, and how common each
-        class is."""
+        class is. A class that they lack keeps its offset."""
         self._require_weights()
         docs, gold = self._labelled(list(examples))
-        scores = self._reader.read(Words(docs), 1)[2]
+        present = gold.any(axis=0)
+        if present.sum() < 2:
+            logger.warning(f"{self.name}: not calibrated, as that takes two classes")
+            return
+        scores = self._read(Words(docs), 1)[2]
         bias: Any = self.model.get_param("b")
-        factor, offsets = fit_calibration(scores, bias, gold)
-        self.cfg.update(factor=factor, offsets=offsets)
+        factor, fitted = fit_calibration(
+            scores[:, present], bias[present], gold[:, present]
+        )
+        offsets = numpy.array(self.cfg["offsets"])
+        offsets[present] = offsets[present].mean() + numpy.array(fitted)
+        self.cfg.update(factor=factor, offsets=offsets.tolist())
         self._needs_calibration = False
 
     def after_loading(self) -> None:
@@ -229,6 +247,14 @@ class SentimentAnalyzer(Component):
             shape = self.model.attrs["inputs"].width, len(self.labels)
             if self.model.get_param("W").shape != shape or width != shape[1]:
                 raise ValueError("its labels do not match its weights")
+
+    def _read(self, words: Words, factor: float) -> tuple[Floats, Rows, Floats]:
+        """A text beyond the longest scores as one of that length with the same mean."""
+        evidence, vector_rows, scores = self._reader.read(words, factor)
+        if 0 < (longest := self.cfg["longest"]) < len(evidence):
+            lengths = numpy.diff(words.doc_bounds).clip(min=longest)
+            scores *= numpy.sqrt(longest / lengths)[:, None]
+        return evidence, vector_rows, scores
 
     def _bias(self) -> Floats:
         return self.model.get_param("b") + numpy.array(self.cfg["offsets"], "float32")

@@ -22,8 +22,19 @@ PRIOR_TEXTS = 2.0
 def class_table(docs: Iterable[Doc], labels: Sequence[str], prefix: str) -> Table:
     """Each row sums to 1, or is zeros if the Doc has none of the classes."""
     cats = (own_cats(doc.cats, prefix) for doc in docs)
-    rows = [[scores.get(label, 0.0) for label in labels] for scores in cats]
-    table = numpy.array(rows, "float32").reshape(len(rows), len(labels))
+    return _shares(([scores.get(k, 0.0) for k in labels] for scores in cats), labels)
+
+
+def predicted_table(docs: Iterable[Doc], labels: Sequence[str], prefix: str) -> Table:
+    """By exact key, since another spelling of a class is another component's."""
+    return _shares(
+        ([d.cats.get(prefix + k, 0.0) for k in labels] for d in docs), labels
+    )
+
+
+def _shares(rows: Iterable[list[float]], labels: Sequence[str]) -> Table:
+    table = numpy.array(list(rows), "float32")
+    table = table.reshape(len(table), len(labels))
     return table / table.sum(axis=1, keepdims=True).clip(min=1e-30)
 
 
@@ -63,7 +74,7 @@ def score_sentiment(
     """Macro-F1, accuracy, and the geometric mean of the right class's probability."""
     examples = list(examples)
     gold = class_table((eg.reference for eg in examples), labels, prefix)
-    guessed = class_table((eg.predicted for eg in examples), labels, prefix)
+    guessed = predicted_table((eg.predicted for eg in examples), labels, prefix)
     if not gold.any():
         return dict.fromkeys([*SCORE_NAMES, "sentiment_per_type"])
     counts = count_classes(gold, guessed)

@@ -13,9 +13,9 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import registry
 
-from spacy_deepnl.corpus.classes import KEEP, ClassMap
+from spacy_deepnl.corpus.classes import DROP, KEEP, ClassMap, LabelCensus
 from spacy_deepnl.corpus.examples import make_example
-from spacy_deepnl.corpus.labelled import Labelled, LabelledReader
+from spacy_deepnl.corpus.labelled import DEV_MARK, Labelled, LabelledReader
 from spacy_deepnl.corpus.language import checking_language
 from spacy_deepnl.corpus.tokens import TokenCorpus
 from spacy_deepnl.files import InputError
@@ -105,6 +105,8 @@ class _Corpora:
     def examples(self, part: str, nlp: Language) -> list[Example]:
         if not self._examples:
             train, dev = self._read(nlp)
+            for doc in dev:
+                doc.user_data[DEV_MARK] = True
             self._examples = {
                 "train": [make_example(doc, nlp) for doc in train],
                 "dev": [make_example(doc, nlp) for doc in dev],
@@ -114,15 +116,17 @@ class _Corpora:
     def _read(self, nlp: Language) -> tuple[list[Doc], list[Doc]]:
         if self.train["path"] is None:
             raise InputError("found no training data; give --paths.train")
-        prefix = _prefix_in_training(nlp)
-        census = LabelledReader().census
+        pipe = _pipe_in_training(nlp)
+        prefix = "" if pipe is None else pipe.prefix
+        trained = {} if pipe is None else trained_labels(pipe)
+        census = LabelCensus()
 
         def read(path: Any, **options: Any) -> list[Labelled]:
             reader = LabelledReader(**options, prefix=prefix, census=census)
             return [] if path is None else list(reader.read(path))
 
         train, dev = read(**self.train), read(**self.dev)
-        classes = census.classes(self.labels)
+        classes = census.classes(self.labels, trained)
         learned = {classes[text.label] for text in train}
         census.require_two(learned)
         for label, name in classes.items():
@@ -132,18 +136,76 @@ class _Corpora:
                     "training data, or drop it with --labels",
                     *census.first_place([label]),
                 )
+        tested = {classes[text.label] for text in dev} - {None}
+        if len(tested) == 1:
+            raise InputError(
+                f"found only the class {tested.pop()!r} in the dev data, expected two "
+                "or more; add texts of another class, or leave out --dev",
+                dev[0].path,
+            )
         docs = make_references(train, classes, nlp, prefix)
-        if dev_docs := make_references(dev, classes, nlp, prefix):
-            return docs, dev_docs
-        return _hold_out(docs, self.seed)
+        if not (dev_docs := make_references(dev, classes, nlp, prefix)):
+            docs, dev_docs = _hold_out(docs, self.seed)
+        if untested := _classes_of(docs) - _classes_of(dev_docs):
+            logger.warning(
+                "The dev data has no texts of %s, which the scores and the calibration "
+                "therefore leave out.",
+                ", ".join(sorted(untested)),
+            )
+        if pipe is not None:
+            _refuse_shared_keys(nlp, pipe, docs[0].cats)
+            _remember_labels(pipe, classes)
+        if trained:
+            pipe.allow_lengths(docs)
+            if missing := set(pipe.labels) - learned:
+                logger.warning(
+                    "The training data has no texts of %s, so the model will unlearn "
+                    "that. Add some to keep it.",
+                    ", ".join(sorted(missing)),
+                )
+        return docs, dev_docs
 
 
-def _prefix_in_training(nlp: Language) -> str:
+def trained_labels(pipe: Any) -> dict[str, str]:
+    """The labels that a component knows, and their classes; none until trained."""
+    if not pipe.model.has_param("b"):
+        return {}
+    return {name: name for name in pipe.labels} | dict(pipe.cfg["label_map"])
+
+
+def _remember_labels(pipe: Any, classes: Mapping[str, str | None]) -> None:
+    """Earlier labels are kept, unless the new ones are on another scale."""
+    old, new = pipe.cfg["label_map"], {k: name or DROP for k, name in classes.items()}
+    agrees = all(old.get(label, name) == name for label, name in new.items())
+    pipe.cfg["label_map"] = old | new if agrees else new
+
+
+def _classes_of(docs: Iterable[Doc]) -> set[str]:
+    return {key for doc in docs for key, value in doc.cats.items() if value}
+
+
+def _pipe_in_training(nlp: Language) -> Any:
     frozen = nlp.config["training"]["frozen_components"]
     for name, pipe in reversed(nlp.components):
         if nlp.get_pipe_meta(name).factory == FACTORY and name not in frozen:
-            return pipe.prefix  # type: ignore[attr-defined]
-    return ""
+            return pipe
+    return None
+
+
+def _refuse_shared_keys(nlp: Language, pipe: Any, keys: Iterable[str]) -> None:
+    for name, other in nlp.components:
+        if other is pipe or "doc.cats" not in nlp.get_pipe_meta(name).assigns:
+            continue
+        prefix = getattr(other, "prefix", "")
+        theirs = {prefix + label for label in getattr(other, "labels", ())}
+        if shared := sorted(theirs.intersection(keys)):
+            is_ours = nlp.get_pipe_meta(name).factory == FACTORY
+            raise InputError(
+                f"the component {name!r} already sets {', '.join(shared)} in doc.cats; "
+                f"keep both with --components.{pipe.name}.prefix new/"
+                + ", or use --replace or --resume"
+                * is_ours
+            )
 
 
 def _hold_out(docs: list[Doc], seed: int) -> tuple[list[Doc], list[Doc]]:

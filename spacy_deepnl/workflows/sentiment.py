@@ -13,9 +13,10 @@ from spacy.training import Example
 from thinc.api import Config
 
 from spacy_deepnl.corpus.classes import (
-    KEEP,
+    DROP,
     NEUTRAL,
-    SENTIMENTS,
+    ClassMap,
+    LabelCensus,
     plain_label,
     sentiment_name,
 )
@@ -27,8 +28,14 @@ from spacy_deepnl.pipeline.sentiment_scores import (
     class_table,
     count_classes,
     macro_scores,
+    predicted_table,
 )
-from spacy_deepnl.workflows.labelled import FACTORY, make_references, parse_class_map
+from spacy_deepnl.workflows.labelled import (
+    FACTORY,
+    make_references,
+    parse_class_map,
+    trained_labels,
+)
 from spacy_deepnl.workflows.labels import LabelMap
 from spacy_deepnl.workflows.progress import progress
 from spacy_deepnl.workflows.scoring import Row, score_row
@@ -62,45 +69,61 @@ def set_labelled_corpora(config: Config, labels: LabelMap, **settings: Any) -> N
 
 
 def read_references(
-    source: Any, nlp: Language, task: str, documents: bool, **options: Any
+    source: Any,
+    nlp: Language,
+    task: str,
+    documents: bool,
+    labels: LabelMap,
+    **options: Any,
 ) -> list[Doc]:
     """Takes the arguments of `read_gold`, though each text is always one Doc."""
+    given = parse_class_map(labels)
     reader = LabelledReader(**options)
     texts = list(reader.read(source))
-    return make_references(texts, reader.census.classes({}), nlp)
+    return make_references(texts, reader.census.classes(given), nlp)
 
 
-def sentiment_pipe(nlp: Language) -> Any:
-    """The last enabled `deepnl_sentiment`, or None."""
+def sentiment_pipes(nlp: Language) -> list[Any]:
+    """Each enabled `deepnl_sentiment`, from the last."""
     names = [n for n in nlp.pipe_names if nlp.get_pipe_meta(n).factory == FACTORY]
-    return nlp.get_pipe(names[-1]) if names else None
+    return [nlp.get_pipe(name) for name in reversed(names)]
+
+
+def _pipe_for(pipes: list[Any], census: LabelCensus, given: ClassMap) -> Any:
+    """The first that has all of the data's classes, or else the first."""
+    for pipe in pipes:
+        with suppress(InputError):
+            classes = census.resolve(given, trained_labels(pipe))
+            if set(classes.values()) <= {*pipe.labels, DROP}:
+                return pipe
+    return pipes[0]
 
 
 def sort_test_data(
     nlp: Language, items: list[Any], task: str | None, labels: LabelMap, **options: Any
 ) -> tuple[list[Any], list[Any]]:
     """The items to score sentiment on, and those for the other tasks."""
-    pipe = sentiment_pipe(nlp)
-    if task == SENTIMENT and pipe is None:
+    pipes = sentiment_pipes(nlp)
+    if task == SENTIMENT and not pipes:
         raise InputError(
             f"the pipeline ({', '.join(nlp.pipe_names) or 'blank'}) has no {FACTORY}; "
             "train one with `deepnl train sentiment`, or name spacy_deepnl"
         )
-    if pipe is None or task not in (None, SENTIMENT):
+    if not pipes or task not in (None, SENTIMENT):
         return [], items
     components = [nlp.config["components"][name] for name in nlp.pipe_names]
     rivals = (spec for spec in TASKS.values() if spec.name != SENTIMENT)
     if task or not any(any(map(spec.is_done_by, components)) for spec in rivals):
         return items, []
     given = parse_class_map(labels)
-    known = {*pipe.labels, "-1", "0", "1"}
+    known = {"-1", "0", "1"}.union(*map(trained_labels, pipes))
     if not isinstance(given, str):
         known |= {plain_label(k) for k, v in given.items() if sentiment_name(v)}
     ours, others = [], []
     for item in items:
         is_path = isinstance(item, str | os.PathLike)
         for part in list_files(item) if is_path else [item]:
-            is_ours, is_theirs = _purposes(part, known, pipe.prefix, options)
+            is_ours, is_theirs = _purposes(part, known, pipes[0].prefix, options)
             ours += [part] * is_ours
             others += [part] * is_theirs
     return ours, others
@@ -132,13 +155,11 @@ def _has_token_labels(doc: Doc) -> bool:
 def score_sentiment_data(
     nlp: Language, source: Any, labels: LabelMap, raw_text: bool, **options: Any
 ) -> list[Row]:
-    pipe = sentiment_pipe(nlp)
-    given = parse_class_map(labels)
-    if not given and not set(pipe.labels) <= set(SENTIMENTS):
-        given = KEEP
-    reader = LabelledReader(**options, prefix=pipe.prefix)
+    pipes, given = sentiment_pipes(nlp), parse_class_map(labels)
+    reader = LabelledReader(**options, prefix=pipes[0].prefix)
     texts = [t._replace(doc=None) if raw_text else t for t in reader.read(source)]
-    classes = reader.census.classes(given)
+    pipe = _pipe_for(pipes, reader.census, given)
+    classes = reader.census.classes(given, trained_labels(pipe))
     for label, name in classes.items():
         if name is not None and name not in pipe.labels:
             raise InputError(
@@ -173,7 +194,8 @@ def sentiment_table(examples: Sequence[Example]) -> list[Row]:
 
 def _rows(references: list[Doc], docs: Any, names: list[str], prefix: str) -> list[Row]:
     """The total, whose label is None, and then each class from the most frequent."""
-    gold, guessed = (class_table(part, names, prefix) for part in (references, docs))
+    gold = class_table(references, names, prefix)
+    guessed = predicted_table(docs, names, prefix)
     counts = dict(zip(names, count_classes(gold, guessed), strict=True))
     macro = macro_scores(list(counts.values()))
 

@@ -112,7 +112,7 @@ def test_prediction_matches_the_training_pass(
     data = records(90, ("positive", "negative", "neutral"))
     nlp = quick_train(data, vectors, gazetteers=[tmp_path / "praise"])
     pipe = nlp.get_pipe("sentiment")
-    pipe.cfg.update(factor=1, offsets=[0, 0, 0])
+    pipe.cfg.update(factor=1, offsets=[0, 0, 0], longest=0)
     docs = [nlp.make_doc(f"{text}\n\nnot GOOD") for text in texts]
     expected = pipe.model.ops.softmax(pipe.model.predict(Words(docs)))
     assert pipe.predict(docs).probabilities == close(expected)
@@ -132,6 +132,38 @@ def test_calibration_matches_confidence_to_accuracy(nlp, records, examples_of):
     assert confidence() == before > 0.9  # scoring a loaded pipeline changes nothing
     nlp.get_pipe("sentiment").calibrate(examples_of(nlp, noisy))
     assert confidence() == pytest.approx(0.75, abs=0.02)
+
+
+def test_evaluation_never_fits_the_test_labels(nlp, records, examples_of):
+    nlp.update(examples_of(nlp, records(4)), sgd=Adam(0.001))
+    before = nlp(TEXT).cats
+    wrong = [{**r, "label": "negative"} for r in records(40, negated=0)]
+    wrong[0]["label"] = "positive"
+    assert nlp.evaluate(examples_of(nlp, wrong))["sentiment_acc"] == close(21 / 40)
+    assert nlp(TEXT).cats == before
+
+
+def test_calibration_spares_classes_that_its_examples_lack(
+    records, examples_of, quick_train
+):
+    nlp = quick_train(records(90, ("positive", "negative", "neutral"), 0))
+    pipe = nlp.get_pipe("sentiment")
+    before = copy.deepcopy(pipe.cfg)
+    for examples in ([], examples_of(nlp, records(50, ["negative"]))):
+        pipe.calibrate(examples)
+        assert pipe.cfg == before
+    pipe.calibrate(examples_of(nlp, records(200)))
+    assert pipe.cfg["factor"] != before["factor"]
+    assert pipe.cfg["offsets"][2] == before["offsets"][2]
+    assert sum(pipe.cfg["offsets"]) == close(sum(before["offsets"]))
+
+
+def test_scores_stop_growing_beyond_the_training_texts(nlp):
+    short, long = nlp.pipe(" ".join(["The film was here ."] * n) for n in (20, 500))
+    assert 0.01 < short.cats["positive"] < 0.99
+    assert long.cats == pytest.approx(short.cats, abs=0.01)
+    polarity = long.cats["positive"] - long.cats["negative"]
+    assert long[:]._.polarity == pytest.approx(polarity, abs=1e-3)
 
 
 def test_batches_threads_and_a_full_cache_change_nothing(
@@ -243,7 +275,7 @@ def test_it_trains_beside_a_textcat(records, examples_of, factory, prefix):
     for _ in range(15):
         nlp.update(examples, sgd=optimizer)
     assert pipe.labels == ("positive", "negative")
-    assert nlp.evaluate(examples[:40])["cats_macro_f"] > 0.9
+    assert nlp.evaluate(examples[:40])["cats_macro_f"] == 1
     assert nlp.evaluate(examples)["sentiment_f"] == 1
     keys = {"food", "other", f"{prefix}positive", f"{prefix}negative"}
     assert nlp(TEXT).cats.keys() == keys

@@ -111,6 +111,11 @@ def test_a_map_and_the_mapping_shown(quick_train, caplog):
             {"dev": labelled("neutral")},
             "<input>:1: .*only in the dev",
         ),
+        (
+            "text,label\na,1\nb,0",
+            {"dev": labelled(0, 0)},
+            "only the class 'negative' in the dev data",
+        ),
         ("text,label\n房间很干净,1\n早餐太差了,0", {}, "--lang zh"),
     ],
 )
@@ -119,6 +124,44 @@ def test_bad_data_stops_before_training(quick_train, tmp_path, rows, options, me
     with pytest.raises(InputError, match=message):
         quick_train(tmp_path / "a.csv", output=tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_stray_quotes_in_a_tsv_join_no_rows(tmp_path):
+    path = tmp_path / "a.tsv"
+    path.write_text('text\tlabel\n"Great\tpos\n\nbad\tneg\nit is 5"\tneg\nok\tpos\n')
+    assert read(path) == [
+        ('"Great', "positive"),
+        ("bad", "negative"),
+        ('it is 5"', "negative"),
+        ("ok", "positive"),
+    ]
+
+
+@pytest.mark.parametrize("as_docs", [True, False])
+def test_cats_with_one_key_or_a_tie(as_docs):
+    def texts(*all_cats):
+        for cats in all_cats:
+            doc = spacy.tokens.Doc(spacy.vocab.Vocab(), words=["a"])
+            doc.cats = cats
+            yield doc if as_docs else {"text": "a", "cats": cats}
+
+    found = read(texts({"POSITIVE": 1.0}, {"POSITIVE": 0.0}, {"neg": 0.2}))
+    assert [label for _, label in found] == ["positive", "negative", "positive"]
+    with pytest.raises(InputError, match="<input>:2: found a tie"):
+        read(texts({"positive": 1}, {"positive": 1, "negative": 1}))
+
+
+def test_own_labels_in_any_case():
+    data = labelled("Fire", "fire", "fire", "flood")
+    assert [k for _, k in read(data, labels="keep")] == ["fire"] * 3 + ["flood"]
+    mapped = read(data, labels="fire=pos,FLOOD=neg")
+    assert [k for _, k in mapped] == ["positive"] * 3 + ["negative"]
+
+
+def test_a_map_shows_where_notes_do_not(caplog):
+    caplog.set_level("WARNING", "spacy_deepnl")
+    read(labelled("a", "b"), labels="a=pos,b=neg")
+    assert caplog.messages == ["Labels: a -> positive (1), b -> negative (1)."]
 
 
 def test_docs_keep_their_tokens_and_may_have_topics(tmp_path):

@@ -5,12 +5,22 @@ import pytest
 import spacy
 from click.testing import CliRunner
 from spacy.cli.train import train as spacy_train
+from spacy.tokens import DocBin
 
 import spacy_deepnl
 from spacy_deepnl import InputError
 from spacy_deepnl.cli.main import main
 
 THREE = ("positive", "negative", "neutral")
+BAG_OF_WORDS = {
+    "model": {
+        "@architectures": "spacy.TextCatBOW.v3",
+        "exclusive_classes": True,
+        "ngram_size": 1,
+        "no_output_layer": False,
+        "length": 1024,
+    }
+}
 
 
 def deepnl(*arguments):
@@ -102,6 +112,61 @@ def test_a_second_component_leaves_the_polarities(nlp, sentiment_folder):
     doc = both("The meal was good")
     assert set(doc.cats) == {"positive", "negative", "film", "meal"}
     assert doc[3]._.polarity == nlp(doc.text)[3]._.polarity
+    polar = [{"text": "The film was good .", "label": "pos"}]
+    for test, expected in ((polar, "positive"), (data[:1], "film")):
+        assert spacy_deepnl.evaluate(both, test)[1]["label"] == expected
+
+
+def test_another_components_keys_are_not_overwritten_or_scored(
+    nlp, records, examples_of, quick_train, tmp_path
+):
+    base = spacy.blank("en")
+    textcat = base.add_pipe("textcat", config=BAG_OF_WORDS)
+    for label in ("POSITIVE", "negative"):
+        textcat.add_label(label)
+    base.initialize()
+    base.to_disk(tmp_path)
+    data = records(40, negated=0)
+    with pytest.raises(InputError, match=r"sets negative .*sentiment\.prefix"):
+        quick_train(data, base=tmp_path)
+    both = quick_train(data, {"components.sentiment.prefix": "new/"}, base=tmp_path)
+    assert len(both("good").cats) == 4
+
+    textcat = nlp.add_pipe("textcat", config=BAG_OF_WORDS)
+    textcat.initialize(lambda: examples_of(nlp, data), labels=["POSITIVE", "NEGATIVE"])
+    assert spacy_deepnl.evaluate(nlp, data)[0]["score"] == 1
+    assert nlp.evaluate(examples_of(nlp, data))["sentiment_f"] == 1
+
+
+def test_dev_data_that_lacks_a_class(records, quick_train, caplog):
+    nlp = quick_train(records(90, THREE, 0), dev=records(200))
+    assert "The dev data has no texts of neutral" in caplog.text
+    assert best(nlp("The room was open .")) == "neutral"
+
+
+@pytest.mark.parametrize(
+    ("numbers", "labels"), [((1, -1, 0), None), ((5, 1, 3), "1=neg,3=neutral,5=pos")]
+)
+def test_labels_keep_the_meaning_that_they_had_in_training(
+    records, quick_train, tmp_path, caplog, numbers, labels
+):
+    number = dict(zip(THREE, numbers, strict=True))
+    data = [{**r, "label": number[r["label"]]} for r in records(90, THREE, 0)]
+    quick_train(data, labels=labels, output=tmp_path / "a")
+    part = [r for r in data if r["label"] != number["negative"]]
+    for options in ({}, {"labels": labels}):
+        assert spacy_deepnl.evaluate(tmp_path / "a", part, **options)[0]["score"] == 1
+    resumed = quick_train(part, base=tmp_path / "a", resume=True)
+    assert best(resumed("The room was open .")) == "neutral"
+    assert "The training data has no texts of negative" in caplog.text
+
+
+def test_convert_takes_a_map(write_csv, tmp_path):
+    data = write_csv(tmp_path / "a.csv", [{"text": "a", "label": 5}])
+    output = tmp_path / "a.spacy"
+    deepnl("convert", data, "-o", output, "--task", "sentiment", "--labels", "5=pos")
+    (doc,) = DocBin().from_disk(output).get_docs(spacy.blank("en").vocab)
+    assert doc.cats == {"positive": 1}
 
 
 def test_lexicons_cover_words_that_training_lacks(
