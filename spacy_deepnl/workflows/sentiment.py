@@ -140,7 +140,7 @@ def _purposes(
     with suppress(InputError):
         first = next(LabelledReader(**options, prefix=prefix, quiet=True).read([item]))
         if (
-            isinstance(item, Mapping)
+            (isinstance(item, Mapping) and "cats" not in item)
             or sentiment_name(first.label)
             or first.label in known
         ):

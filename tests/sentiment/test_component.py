@@ -271,8 +271,10 @@ def test_it_trains_beside_a_textcat(records, examples_of, factory, prefix):
         is_food = float("meal" in example.text)
         example.reference.cats.update(food=is_food, other=1 - is_food)
     nlp.initialize(lambda: examples)
+    untrained = nlp.evaluate(examples)
+    assert max(untrained["cats_macro_f"], untrained["sentiment_f"]) < 0.7
     optimizer = Adam(0.1)
-    for _ in range(15):
+    for _ in range(40):
         nlp.update(examples, sgd=optimizer)
     assert pipe.labels == ("positive", "negative")
     assert nlp.evaluate(examples[:40])["cats_macro_f"] == 1

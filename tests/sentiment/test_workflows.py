@@ -243,5 +243,6 @@ def test_the_starter():
         "The table is in the kitchen.": "neutral",
     }
     assert {doc.text: best(doc) for doc in nlp.pipe(expected)} == expected
+    assert nlp.get_pipe("sentiment").cfg["longest"] > 0
     folder = files("spacy_deepnl.starter") / "pipeline" / "sentiment"
     assert sum(len(file.read_bytes()) for file in folder.iterdir()) < 4e6
