@@ -16,6 +16,7 @@ from spacy_deepnl.cli import options
 @click.option("--documents", is_flag=True, help="Join the sentences of each document.")
 @options.lang
 @click.option("--base", metavar="PIPELINE", help="Use this pipeline's tokenizer.")
+@click.option("--labels", metavar="MAP", help="For sentiment: 1=negative,5=positive.")
 @options.gold_file
 def convert(files: tuple[str, ...], output: str, **settings: Any) -> None:
     """Convert gold data to a .spacy file, for other tools."""

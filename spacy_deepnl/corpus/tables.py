@@ -37,7 +37,7 @@ def read_table(
     # Spaces after the separator are padding only if the header has them too.
     padded = start > 0 and f"{separator} " in head[start - 1][1]
     for number, cells in _read_rows(
-        chain(head[start:], lines), separator, padded, path
+        chain(head[start:], lines), separator, padded, len(names), path
     ):
         if not any(map(str.strip, cells)):
             continue
@@ -103,7 +103,7 @@ def _column_names(cells: list[str], path: Path, number: int) -> list[str]:
 
 
 def _read_rows(
-    lines: Lines, separator: str, padded: bool, path: Path
+    lines: Lines, separator: str, padded: bool, width: int, path: Path
 ) -> Iterator[tuple[int, list[str]]]:
     row_lines: list[tuple[int, str]] = []
 
@@ -129,7 +129,15 @@ def _read_rows(
                     path,
                     row_lines[0][0],
                 ) from None
-            # Spreadsheets quote TSV fields; scripts mostly leave quotes as they are.
-            yield from ((number, line.split("\t")) for number, line in row_lines)
         else:
-            yield row_lines[0][0], cells
+            if separator != "\t" or not _are_whole_rows(row_lines, width):
+                yield row_lines[0][0], cells
+                continue
+        # Spreadsheets quote TSV fields; scripts mostly leave quotes as they are.
+        yield from ((number, line.split("\t")) for number, line in row_lines)
+
+
+def _are_whole_rows(lines: list[tuple[int, str]], width: int) -> bool:
+    """Whether two stray quotes have joined lines of TSV that each have every column."""
+    tabs = (line.count("\t") for _, line in lines if line.strip())
+    return len(lines) > 1 and width > 1 and min(tabs) >= width - 1
