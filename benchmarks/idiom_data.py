@@ -6,6 +6,7 @@ import random
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -16,6 +17,7 @@ from spacy.util import minibatch
 
 from spacy_deepnl.corpus.sentences import read_blocks
 from spacy_deepnl.files import read_lines
+from spacy_deepnl.idioms import english
 
 
 class Rating(NamedTuple):
@@ -61,6 +63,19 @@ def own_ratings() -> dict[str, Rating]:
         for rating, phrases in rows
         for phrase in phrases.split(", ")
     }
+
+
+def check_disjoint(tuning: Iterable[str], test: Iterable[str]) -> None:
+    """Discovery counts a phrase's inflections as one, so those overlap too."""
+
+    def spellings(phrase: str) -> set[str]:
+        words = phrase.replace("-", " ").split()
+        forms = ([word, *english.verb_forms(word)] for word in words)
+        return set(map("".join, product(*forms)))
+
+    tested = set().union(*map(spellings, test))
+    if shared := [phrase for phrase in tuning if spellings(phrase) & tested]:
+        raise ValueError(f"The tuning set has the test's {shared}; remove them")
 
 
 def wiktionary(data: Path) -> list[str]:

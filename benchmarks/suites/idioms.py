@@ -76,11 +76,12 @@ def _seconds(work: Callable[[], object], repeats: int) -> float:
 
 
 def compounds(run: Run) -> Iterator[Row]:
-    table = {row["phrase"]: row for row in _merger(idiom_models.rated(run)).table}
     sets = {
         "NCTTI": idiom_data.nctti(run.data),
         "dev compounds": idiom_data.own_ratings(),
     }
+    idiom_data.check_disjoint(sets["dev compounds"], sets["NCTTI"])
+    table = {row["phrase"]: row for row in _merger(idiom_models.rated(run)).table}
     for name, ratings in sets.items():
         pairs = [(table[p], r) for p, r in ratings.items() if table[p]["count"] >= 5]
         graded = [
@@ -176,6 +177,20 @@ def starter(run: Run) -> Iterator[Row]:
     yield from _judgement("starter, held-out uses of those", nlp, listed)
 
 
+def score_verbal(doc: Doc, expressions: list[list[int]]) -> PRFScore:
+    """Marks that start with no verb are neither hits nor false alarms."""
+    counts, missed = PRFScore(), list(map(set, expressions))
+    for span in (span for span in doc.spans["idioms"] if span[0].pos_ == "VERB"):
+        own = {token.i for token in span._.idiom_tokens}
+        if gold := next((e for e in missed if len(e & own) >= 2), None):
+            missed.remove(gold)
+            counts.tp += 1
+        else:
+            counts.fp += 1
+    counts.fn += len(missed)
+    return counts
+
+
 def verbal(run: Run) -> Iterator[Row]:
     corpora = {
         "PARSEME": idiom_data.parseme_idioms(run.data),
@@ -196,16 +211,7 @@ def verbal(run: Run) -> Iterator[Row]:
         for name, pipe in pipes.items():
             counts = PRFScore()
             for words, expressions in sentences:
-                missed = list(map(set, expressions))
-                doc = pipe(nlp(Doc(nlp.vocab, words)))
-                for span in doc.spans["idioms"]:
-                    own = {token.i for token in span._.idiom_tokens}
-                    if gold := next((e for e in missed if len(e & own) >= 2), None):
-                        missed.remove(gold)
-                        counts.tp += 1
-                    elif span[0].pos_ == "VERB":
-                        counts.fp += 1
-                counts.fn += len(missed)
+                counts += score_verbal(pipe(nlp(Doc(nlp.vocab, words))), expressions)
             title = f"{counts.tp + counts.fn} verbal idioms of {corpus}, {name}"
             yield Row(f"Precision, {title}", 100 * counts.precision, decimals=1)
             yield Row(f"Recall, {title}", 100 * counts.recall, decimals=1)

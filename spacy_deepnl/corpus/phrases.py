@@ -1,58 +1,111 @@
 """Lists of phrases."""
 
 import os
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain, islice
 from pathlib import Path
 
 from spacy_deepnl.corpus.records import find_field, read_rows
 from spacy_deepnl.corpus.sources import format_suffix, peek
-from spacy_deepnl.corpus.tables import SEPARATORS
+from spacy_deepnl.corpus.tables import HEADER_SEARCH_LINES, SEPARATORS
 from spacy_deepnl.files import InputError, StrPath, excerpt, read_lines
 
-COLUMN = "phrase"
-IDIOM = "non-compositional"
+COLUMNS = ("phrase", "idiom")
+NOT_IDIOMS = ("collocation", "regular", "ungrammatical")
+
+_SECOND_FIELD = re.compile(r"\t|\D[,;] *\d+([.,]\d+)?$")
+_QUOTED = re.compile(r"""["\u201c]([^"]+)["\u201d],?|'(.+)',?""")
+
+Entries = Iterator[tuple[int, str, float | None]]  # line, phrase, idiomaticity
 
 
 def read_phrases(
     source: StrPath | Iterable[str],
-    encoding: str = "utf-8",
+    encoding: str | None = None,
     *,
     only_idioms: bool = False,
+    check: Callable[[str], object] = lambda phrase: None,
 ) -> dict[str, float | None]:
     """Each phrase and any idiomaticity that it has.
 
     source: Phrases, a dict of them and their scores, a file with one a line, or a
-        table with a column `phrase`.
-    only_idioms: Leave out the rows that have another `type` than non-compositional.
+        table with a column `phrase` or `idiom`.
+    encoding: None if the user has no way to name one, so that it must be UTF-8.
+    only_idioms: Leave out the rows whose `type` is one of NOT_IDIOMS.
+    check: Sees each phrase of a file. Its InputError is given the path and line.
     """
     if not isinstance(source, str | os.PathLike):
         scores = source if isinstance(source, Mapping) else {}
         return {_checked(p): _score(_cell(scores.get(p)), None, None) for p in source}
     path = Path(source)
-    first_line, lines = peek(read_lines(path, encoding))
-    phrases: dict[str, float | None] = {}
+    if format_suffix(path) == ".json":
+        raise InputError(
+            "found JSON, expected one phrase a line; save it as .txt, .csv or .jsonl",
+            path,
+        )
     if format_suffix(path) in (*SEPARATORS, ".jsonl"):
-        for line, row in read_rows(first_line, lines, path, COLUMN) or ():
-            phrase, kind, score = (
-                _cell(row.get(find_field(row, name)))
-                for name in (COLUMN, "type", "idiomaticity")
-            )
-            if phrase and not (only_idioms and kind and kind.lower() != IDIOM):
-                phrases[_unguarded(phrase)] = _score(score, path, line)
+        entries = _read_table(path, encoding, NOT_IDIOMS if only_idioms else ())
     else:
-        for line, text in lines:
-            if "\t" in text.strip():
-                raise InputError(
-                    f"found a tab in {excerpt(text)}, expected one phrase a line; for "
-                    f"a table, name the file .tsv and give it a column {COLUMN!r}",
-                    path,
-                    line,
-                )
-            if text.strip():
-                phrases[" ".join(text.split())] = None
+        entries = _read_list(path, encoding)
+    phrases = {}
+    for line, phrase, score in entries:
+        try:
+            check(phrase)
+        except InputError as error:
+            raise InputError(error.message, path, line) from None
+        phrases[phrase] = score
     if not phrases:
         raise InputError("found no phrases, expected one a line; check the file", path)
     return phrases
+
+
+def _read_list(path: Path, encoding: str | None) -> Entries:
+    for line, text in read_lines(path, encoding):
+        if _SECOND_FIELD.search(text.strip()):
+            raise InputError(
+                f"found two fields in {excerpt(text)}, expected one phrase a line; for "
+                "a table, name the file .csv or .tsv and give it a column 'phrase'",
+                path,
+                line,
+            )
+        if phrase := _cell(text):
+            quoted = _QUOTED.fullmatch(phrase)
+            yield line, _cell(quoted[1] or quoted[2]) if quoted else phrase, None
+
+
+def _read_table(path: Path, encoding: str | None, unwanted: Iterable[str]) -> Entries:
+    first_line, lines = peek(read_lines(path, encoding))
+    head = list(islice(lines, HEADER_SEARCH_LINES))
+    cells = {
+        cell.strip(' "').lower()
+        for _, text in head
+        for cell in re.split(r"[,;\t|:{]", text)
+    }
+    column = next((name for name in COLUMNS if name in cells), None)
+    if column is None:
+        raise InputError(
+            f"found {excerpt(first_line)}, expected a header with a column 'phrase' or "
+            "'idiom'; add one, or name the file .txt if it has one phrase a line",
+            path,
+            1,
+        )
+    is_wanted = set()
+    for line, row in read_rows(first_line, chain(head, lines), path, column) or ():
+        phrase, kind, score = (
+            _cell(row.get(find_field(row, name)))
+            for name in (column, "type", "idiomaticity")
+        )
+        if phrase:
+            is_wanted.add(wanted := kind.lower() not in unwanted)
+            if wanted:
+                yield line, _unguarded(phrase), _score(score, path, line)
+    if is_wanted == {False}:
+        raise InputError(
+            f"found only the types {', '.join(unwanted)}, expected an idiom; to take "
+            "every row, remove the column 'type'",
+            path,
+        )
 
 
 def _checked(phrase: object) -> str:

@@ -21,6 +21,7 @@ from spacy_deepnl.idioms.findings import (
 )
 from spacy_deepnl.idioms.ngrams import Indices
 from spacy_deepnl.idioms.patterns import Grammar
+from spacy_deepnl.idioms.queries import whole_queries
 from spacy_deepnl.idioms.settings import ENOUGH_TOKENS, IdiomSettings
 from spacy_deepnl.idioms.text import Text, fold
 from spacy_deepnl.idioms.variants import Variants
@@ -55,7 +56,8 @@ def discover(
     """given: The phrases to judge, each with its words; if none, all collocations."""
     text, tokens = Text(corpus), int(corpus.counts.sum())
     connectors = choose_connectors(text, grammar, settings.connectors)
-    collocations = find_collocations(text, settings.passes_for(tokens), connectors)
+    passes = settings.passes_for(tokens)
+    collocations = find_collocations(text, passes, connectors)
     _check_size(corpus, tokens, bool(collocations or given))
     candidates = Candidates(text, list(collocations), given, grammar)
     joined = candidates.joined_corpus()
@@ -78,7 +80,9 @@ def discover(
         {name: column[order] for name, column in columns.items()},
         *_evidence(variants, order, text.words),
     )
-    return Discovery(findings, _units(candidates, collocations, columns), vectors)
+    queries = whole_queries(text, collocations, passes[-1])
+    units = _units(candidates, collocations, columns, queries)
+    return Discovery(findings, units, vectors)
 
 
 def choose_connectors(
@@ -127,6 +131,7 @@ def _units(
     candidates: Candidates,
     collocations: Mapping[Phrase, float],
     columns: dict[str, Any],
+    queries: Mapping[Phrase, float],
 ) -> dict[str, float]:
     """A collocation is worth the log score of its outer words, so "new york hotels"
     gives way to "new york". A name's worth grows with its length: "new york times"."""
@@ -140,10 +145,17 @@ def _units(
         owner, words = candidates.owners[phrase], [text.words[i] for i in phrase]
         if kinds[owner] not in wanted:
             continue
-        by_chance = text.counts[phrase[0]] * text.counts[phrase[-1]] / text.total
-        score = candidates.counts[owner] / by_chance
+        worth = _worth(phrase, candidates.counts[owner], text)
         if is_name[owner]:
-            units[" ".join(words)] = math.log1p(score) * (len(words) - 1)
-        elif candidates.grammar.stands_alone(words):
-            units[" ".join(words)] = math.log1p(score)
+            units[" ".join(words)] = worth * (len(words) - 1)
+        elif phrase in queries or candidates.grammar.stands_alone(words):
+            units[" ".join(words)] = worth
+    for phrase, count in queries.items():
+        if phrase not in collocations:
+            units[" ".join(text.words[i] for i in phrase)] = _worth(phrase, count, text)
     return units
+
+
+def _worth(phrase: Phrase, count: float, text: Text) -> float:
+    by_chance = text.counts[phrase[0]] * text.counts[phrase[-1]] / text.total
+    return math.log1p(count / by_chance)

@@ -59,6 +59,13 @@ def _set(text: str) -> frozenset[str]:
 
 
 VERBS = _set(_REGULAR_VERBS).union(_IRREGULAR)
+# An idiom that starts with one of these has a third person: "wreaks havoc".
+RARER_VERBS = _set("court dish steer wreak")
+# These keep their "to", which elsewhere only marks a verb's dictionary form.
+_INFINITIVES = """be fair, be frank, be honest, be sure, beat the band, begin with,
+die for, do with, make matters worse, put it mildly, say nothing of, say the least,
+speak of, start with, tell the truth"""
+FIXED_INFINITIVES = frozenset(map(str.strip, _INFINITIVES.split(",")))
 ARTICLES = _set("a an the")
 POSSESSIVES = _set("my your his her its our their")
 DETERMINERS = ARTICLES | POSSESSIVES | _set("this that these those some any no")

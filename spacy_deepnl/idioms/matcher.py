@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from spacy.attrs import IDS
 from spacy.strings import get_string_id
+from spacy.tokens import Doc
 
-from spacy_deepnl.idioms.patterns import Element, Grammar, Word
+from spacy_deepnl.idioms.patterns import HYPHENS, Element, Grammar, Word
 from spacy_deepnl.kernels import IdiomTrie, KeyIndex, Limit, Symbol, Words
 
 _COLUMNS: list[Any] = [IDS["LOWER"], IDS["LEMMA"], IDS["IS_PUNCT"]]
+_HYPHENS = frozenset(map(get_string_id, HYPHENS))
 _CHANGE = int(Limit.CHANGE)
 
 
@@ -88,9 +90,24 @@ class IdiomMatcher:
         """In order. None crosses a sentence start that is set, or a blank line."""
         if not words:
             return []
-        tables = [doc.to_array(_COLUMNS) for doc in words.docs]
+        tables = list(map(_table, words.docs))
         tokens = tables[0] if len(tables) == 1 else np.concatenate(tables)
         return _resolve(list(map(Match._make, self._trie.match(words, tokens))))
+
+
+def _table(doc: Doc) -> Any:
+    """A hyphen between spaces is a dash, and so plain punctuation, unless the spaces
+    are made up or it is one of a chain: "rank - and - file"."""
+    table: Any = doc.to_array(_COLUMNS)
+    lower = table[:, 0].tolist()
+    if doc.has_unknown_spaces or _HYPHENS.isdisjoint(lower):
+        return table
+    hyphens = {i for i, key in enumerate(lower) if key in _HYPHENS}
+    for i in hyphens:
+        is_lone = hyphens.isdisjoint((i - 2, i + 2))
+        if i and is_lone and doc[i - 1].whitespace_ and doc[i].whitespace_:
+            table[i, :2] = 0
+    return table
 
 
 def _form_tables(symbols: dict[Word, int], grammar: Grammar) -> tuple[Any, ...]:

@@ -1,5 +1,6 @@
 """From an idiom's dictionary form to the ways in which it may be written."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
@@ -16,6 +17,10 @@ ANYTHING = "*"
 
 _OBJECTS = ("someone", "somebody", "something", "sb", "sth")
 _AFTER_VERB = english.FUNCTION_WORDS | {*_OBJECTS, "one", "oneself"}
+_VERBS = english.VERBS | english.RARER_VERBS
+_BRACKETED_SLOT = re.compile(
+    rf"[(\[] ((?:{'|'.join(_OBJECTS)}|one|oneself|your|yourself)(?: 's)?) [)\]]"
+)
 _ARTICLES = {"the": Symbol.DEFINITE, "a": Symbol.INDEFINITE, "an": Symbol.INDEFINITE}
 
 
@@ -45,7 +50,22 @@ class Grammar:
         self.function_words = english.FUNCTION_WORDS if self.is_english else stop_words
         self.forms = {} if forms is None else forms
 
-    def parse(self, words: Sequence[str]) -> list[Element]:
+    def without_notation(self, words: Sequence[str]) -> list[str]:
+        """Without what dictionaries add: "to pull (someone's) leg"."""
+        if not self.is_english:
+            return list(words)
+        plain = _BRACKETED_SLOT.sub(r"\1", " ".join(words)).split()
+        is_infinitive = (
+            len(plain) > 2
+            and plain[0] == "to"
+            and plain[1] in _VERBS
+            and " ".join(plain[1:]) not in english.FIXED_INFINITIVES
+        )
+        return plain[1:] if is_infinitive else plain
+
+    def parse(
+        self, words: Sequence[str], verbs: Collection[str] = _VERBS
+    ) -> list[Element]:
         """words: In lower case."""
         words = [word for word in words if word not in HYPHENS] or words
         # An open slot at an edge has no extent to find.
@@ -54,7 +74,7 @@ class Grammar:
             words = words[:-1]
         while len(words) > 2 and words[0] in loose and words[1] != "'s":
             words = words[1:]
-        return list(self._elements(words))
+        return list(self._elements(words, verbs))
 
     def changes_allowed(self, elements: list[Element], max_gap: int) -> int:
         """Compounds ("red tape") and phrases of one content word ("on the house") stop
@@ -90,7 +110,8 @@ class Grammar:
         slots, as far as those words are `known`."""
         choices: list[list[str]] = []
         originals = iter(word for word in words if word in _ARTICLES)
-        for element in self.parse(words):
+        # Most of a corpus's phrases that start with a rarer verb use it as a noun.
+        for element in self.parse(words, english.VERBS):
             if isinstance(element, Word):
                 is_edge = not choices or element.text == words[-1]
                 options = [element.text, *(element.forms if is_edge else ())]
@@ -141,7 +162,9 @@ class Grammar:
         later = (i for i, word in enumerate(words) if word in english.PREPOSITIONS)
         return next(later, len(words)) - 1
 
-    def _elements(self, words: Sequence[str]) -> Iterator[Element]:
+    def _elements(
+        self, words: Sequence[str], verbs: Collection[str]
+    ) -> Iterator[Element]:
         rest = iter(enumerate(words))
         for i, word in rest:
             following = words[i + 1] if i + 1 < len(words) else None
@@ -161,7 +184,7 @@ class Grammar:
                 if i:
                     is_verb = word in english.VERBS and words[i - 1] in ("and", "or")
                 else:
-                    is_verb = word in english.VERBS or following in _AFTER_VERB
+                    is_verb = word in verbs or following in _AFTER_VERB
                 forms = _english_forms(word, i == 0, is_verb)
                 yield Word(word, (*forms, *self.forms.get(word, ())))
 

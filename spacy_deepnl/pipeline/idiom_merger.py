@@ -1,5 +1,6 @@
 """`deepnl_idiom_merger`: marks and merges the figurative uses of idioms."""
 
+import logging
 import os
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -36,6 +37,8 @@ from spacy_deepnl.pipeline.idiom_annotations import (
 )
 from spacy_deepnl.pipeline.idiom_gold import LABEL, GoldIdioms
 from spacy_deepnl.pipeline.merging import merge_spans
+
+logger = logging.getLogger(__name__)
 
 LONGEST_IDIOM, WIDEST_GAP = 40, 8  # within the longest match that the kernel makes
 # In `segment`, an idiom that is certain outweighs collocations; others yield to them.
@@ -112,7 +115,7 @@ class IdiomMerger(Component):
         """idioms: Dictionary forms, a dict of them and their scores, or a Path."""
         if isinstance(idioms, str):
             raise InputError(f"found {excerpt(idioms)}, expected a list or a Path")
-        scores = read_phrases(idioms, only_idioms=True)
+        scores = read_phrases(idioms, only_idioms=True, check=self.make_idiom)
         self.lexicon.add([self.make_idiom(*pair) for pair in scores.items()])
 
     def remove_idioms(self, idioms: Iterable[str]) -> None:
@@ -189,6 +192,9 @@ class IdiomMerger(Component):
             group = doc.spans[key]
             known = {(span.start, span.end) for span in group}
             for _, start, end, idiom, own, figurative in items:
+                # It may become a vector's key, which must outlast a memory zone.
+                strings: Any = doc.vocab.strings
+                strings.add(idiom.phrase, allow_transient=False)
                 span = Span(doc, start, end, LABEL, span_id=idiom.phrase)
                 if (start, end) not in known:
                     group.append(span)
@@ -216,6 +222,7 @@ class IdiomMerger(Component):
         if idioms is not None:
             self.add_idioms(Path(idioms) if isinstance(idioms, str) else idioms)
         self._add_gold_idioms(get_examples())
+        self._check_has_gold(get_examples())
         self.cfg["trained"] = False
         self._start_model(vectors)
 
@@ -252,6 +259,23 @@ class IdiomMerger(Component):
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         return dict(super().score(examples, spans_key=self.spans_key, **kwargs))
 
+    def _check_has_gold(self, examples: Iterable[Example]) -> None:
+        keys: set[str] = set()
+        count = 0
+        for example in examples:
+            if self.spans_key in example.reference.spans:
+                return
+            keys.update(example.reference.spans)
+            count += 1
+        if keys or count > 1:  # given no examples, spaCy makes one up
+            logger.warning(
+                "%s has nothing to learn from: no example has doc.spans[%r]. Their "
+                "span groups are %s; put the idioms there, or set spans_key.",
+                self.name,
+                self.spans_key,
+                sorted(keys),
+            )
+
     def _start_model(self, vectors: Any) -> None:
         self.model.attrs["vectors"].fill(
             self.vocab.vectors if vectors is None else vectors
@@ -259,7 +283,7 @@ class IdiomMerger(Component):
         self.model.initialize()
 
     def make_idiom(self, phrase: str, idiomaticity: float | None = None) -> Idiom:
-        words = self.split(phrase)
+        words = self.lexicon.grammar.without_notation(self.split(phrase))
         elements = self.lexicon.grammar.parse(words)
         if len(words) > LONGEST_IDIOM or not any(isinstance(e, Word) for e in elements):
             raise InputError(

@@ -29,14 +29,14 @@ def merge_spans(
     is_parsed = doc.has_annotation("DEP")
     merges = [(s, _attrs(s, s.root if is_parsed else find_head(s))) for s in chosen]
     polarities = [_polarity(span) for span in chosen]
+    vectors = doc.vocab.vectors
+    if isinstance(vectors.data, numpy.ndarray) and not vectors.data.flags.writeable:
+        vectors.data = vectors.data.copy()  # it was unpickled, and rows may be added
     survives = numpy.ones(len(doc) + 1, "int64")
     for span in chosen:
         survives[span.start + 1 : span.end] = 0
         _share_vector(span)
     moved = (survives.cumsum() - 1).tolist()
-    vectors = doc.vocab.vectors
-    if isinstance(vectors.data, numpy.ndarray) and not vectors.data.flags.writeable:
-        vectors.data = vectors.data.copy()  # it was unpickled, and spaCy will add rows
 
     _merge(doc, merges)
     # A Span keeps the token positions that it was made with.
@@ -67,12 +67,18 @@ def _polarity(span: Span) -> float | None:
 
 
 def _share_vector(span: Span) -> None:
-    """Let "Spilled the beans" use the row of "spill the beans", if the Vocab has one.
+    """Let "Spilled the beans" use the row of "spill the beans", adding it if need be.
 
-    Otherwise spaCy adds the mean of its words' vectors.
+    spaCy would add a row for each spelling, under a key that a memory zone frees.
     """
     vocab: Any = span.doc.vocab
-    row = vocab.vectors.key2row.get(span.id)
-    if row is not None and not vocab.has_vector(span.text):
-        key = vocab.strings.add(span.text, allow_transient=False)
+    if not vocab.vectors_length or vocab.vectors.mode != "default":
+        return
+    if span.id not in vocab.vectors.key2row:
+        words = span.id_.split()
+        vocab.set_vector(span.id, sum(map(vocab.get_vector, words)) / len(words))
+    # Before any lookup by text, which would add the string as a transient one.
+    key = vocab.strings.add(span.text, allow_transient=False)
+    if key not in vocab.vectors.key2row:
+        row = vocab.vectors.key2row[span.id]
         vocab[key].rank = vocab.vectors.add(key, row=row)

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import spacy
 import srsly
 from spacy.language import Language
 
@@ -13,6 +14,7 @@ from spacy_deepnl.corpus.phrases import read_phrases
 from spacy_deepnl.corpus.tokens import TokenCorpus
 from spacy_deepnl.files import InputError, StrPath, atomic_directory
 from spacy_deepnl.idioms.discovery import Discovery, discover
+from spacy_deepnl.idioms.findings import Findings
 from spacy_deepnl.idioms.patterns import split_phrase
 from spacy_deepnl.idioms.settings import IdiomSettings
 from spacy_deepnl.idioms.verdicts import IDIOM_FROM
@@ -94,9 +96,7 @@ def find_idioms(
 
 def _install(found: Discovery, merger: IdiomMerger, least: float) -> None:
     findings, lexicon, rows = found.findings, merger.lexicon, found.vectors.rows
-    scores = zip(
-        findings.phrases, findings.columns["idiomaticity"].tolist(), strict=True
-    )
+    scores = _scores(findings).items()
     idioms = {phrase: score for phrase, score in scores if score >= least}
     merger.add_idioms(idioms)
     lexicon.set_vectors(
@@ -114,8 +114,22 @@ def _check_output(output: StrPath, corpus: Any, base: StrPath | None) -> None:
         meta.is_file()
         and Path(output, TABLE).is_file()
         and srsly.read_json(meta).get("components") == ["idioms"]
+        and _is_as_discovered(output)
     )
     check_vector_output(output, corpus, output if is_earlier_run else base)
+
+
+def _is_as_discovered(folder: StrPath) -> bool:
+    """Whether nobody has since trained its merger, or added to it."""
+    merger = find_merger(spacy.load(Path(folder), exclude=["vocab"]))
+    if merger is None or merger.cfg["trained"] or merger.lexicon.forms:
+        return False
+    return merger.idioms.items() <= _scores(merger.lexicon.findings).items()
+
+
+def _scores(findings: Findings) -> dict[str, float]:
+    scores = findings.columns["idiomaticity"].tolist() if findings.phrases else []
+    return dict(zip(findings.phrases, scores, strict=True))
 
 
 def _add_merger(nlp: Language) -> IdiomMerger:
@@ -133,7 +147,7 @@ def _split(
 ) -> dict[str, list[str]]:
     """Each phrase's words. Of those that differ only in case, the first is kept."""
     given: dict[tuple[str, ...], str] = {}
-    for phrase in read_phrases(phrases, encoding):
+    for phrase in read_phrases(phrases, encoding, check=merger.make_idiom):
         merger.make_idiom(phrase)  # refuse it now, and not after training
         words = split_phrase(phrase.split()) if at_spaces else merger.split(phrase)
         given.setdefault(tuple(words), phrase)

@@ -1,6 +1,7 @@
 import csv
 import math
 import random
+import shutil
 from collections import Counter
 from itertools import pairwise
 
@@ -231,3 +232,41 @@ def test_bad_settings(options):
 def test_other_languages_take_connectors_from_their_stop_words(find, lines):
     texts = [line.replace("of the", "van de") for line in lines] + ["van", "de"] * 400
     assert {"red tape", "pip van de plum"} <= set(rows_of(find(texts, lang="nl")))
+
+
+def test_a_count_column_is_never_ignored(find, tmp_path):
+    log = tmp_path / "log.txt"
+    log.write_text("".join(f"{query}\t{n}\n" for query, n in LOG))
+    for corpus in (log, [["new", "york"]]):
+        with pytest.raises(InputError, match="a table for --count-column"):
+            find(corpus, count_column=2)
+    rows = rows_of(find(log, text_column=1, count_column=2))
+    assert rows["new york"]["count"] == 1600
+
+
+def test_whole_queries_are_units():
+    units = ["first aid", "side effects", "billy joel", "iphone 15", "top gun"]
+    log = [*LOG, *((unit, 300) for unit in units), ("hotels 15", 1)]
+    log += [(f"{unit} word{i}", 9) for unit in units for i in range(20)]
+    rows = [{"text": query, "n": n} for query, n in log]
+    pipe = find_idioms(rows, count_column="n", dim=16, threads=1).get_pipe("idioms")
+    assert [pipe.segment(f"{unit} tips")[0] for unit in units] == units
+    assert pipe.segment("hotels 15") == ["hotels", "15"]
+
+
+@pytest.mark.parametrize(
+    "extend",
+    [
+        lambda pipe: pipe.add_idioms(["kick the bucket"]),
+        lambda pipe: pipe.add_forms({"tape": ["tapez"]}),
+        lambda pipe: pipe.cfg.update(trained=True),
+    ],
+)
+def test_a_rerun_spares_what_was_added_since(find, found, lines, tmp_path, extend):
+    folder = shutil.copytree(found, tmp_path / "found")
+    find(lines[:500], folder, epochs=1)
+    nlp = spacy.load(folder)
+    extend(nlp.get_pipe("idioms"))
+    nlp.to_disk(folder)
+    with pytest.raises(InputError, match="--base"):
+        find(lines, folder)

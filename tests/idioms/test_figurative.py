@@ -160,3 +160,17 @@ def test_the_starter_marks_without_merging(marked):
         == []
     )
     assert nlp.get_pipe("idioms").segment("new york hotels") == ["new york", "hotels"]
+
+
+def test_gold_under_another_key_gets_a_warning(merger, gold_docs, caplog):
+    nlp = merger(["red tape"])
+    docs = gold_docs(nlp)
+    examples = [Example(nlp.make_doc(doc.text), doc) for doc in docs]
+    nlp.initialize()
+    nlp.initialize(lambda: examples)
+    assert "nothing to learn" not in caplog.text
+    for doc in docs:
+        doc.spans["sc"] = list(doc.spans.pop("idioms"))
+    nlp.initialize(lambda: examples)
+    assert "nothing to learn" in caplog.text
+    assert "['sc']" in caplog.text

@@ -152,3 +152,59 @@ def test_lists_from_files(merger, tmp_path):
     table.write_text("phrase,idiomaticity\nred tape,high")
     with pytest.raises(InputError, match=r"list\.csv:2: found the idiomaticity 'high'"):
         merger(table)
+
+
+@pytest.mark.parametrize(
+    ("idiom", "text", "found"),
+    [
+        ("wreak havoc", "The storm wreaks havoc", ["wreaks havoc"]),
+        ("court disaster", "He courts disaster", ["courts disaster"]),
+        ("new deal", "a news deal", []),
+        ("to spill the beans", "She spilled the beans", ["spilled the beans"]),
+        ("to die for", "They die for it, a cake to die for", ["to die for"]),
+        ("to the letter", "I read the letter", []),
+        ("pull (someone's) leg", "He pulled my leg", ["pulled my leg"]),
+        ("hot potato", "It is hot - potatoes are cheap", []),
+        ("hot potato", "So - a hot-potato issue", ["hot-potato"]),
+    ],
+)
+def test_dictionary_forms_and_dashes(merger, marked, idiom, text, found):
+    assert marked(merger([idiom])(text)) == [(words, idiom) for words in found]
+
+
+def test_a_hyphen_is_no_dash_in_a_chain_or_if_spaces_are_unknown(nlp, marked):
+    assert marked(nlp(Doc(nlp.vocab, ["red", "-", "tape"])))
+    assert marked(nlp("It is a rank - and - file issue."))
+    assert not marked(nlp("The tape is red - tape it down, now."))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", '"red tape"\n\u201chot air\u201d'),
+        ("a.csv", "phrase,type\nred tape,non-compositional\nhot air,noun"),
+        ("a.csv", "Idiom;Meaning\nred tape;rules\nhot air;talk"),
+        ("a.jsonl", '{"idiom": "red tape"}\n{"idiom": "hot air"}'),
+    ],
+)
+def test_lists_as_people_save_them(merger, tmp_path, name, content):
+    (tmp_path / name).write_text(content, "utf-8")
+    idioms = merger(tmp_path / name).get_pipe("idioms").idioms
+    assert list(idioms) == ["red tape", "hot air"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt", b"red tape,0.9", "a.txt:1: found two fields"),
+        ("a.txt", b"red tape\nthe", "a.txt:2: found the idiom 'the'"),
+        ("a.txt", b"pull someone\x92s leg", "convert the file to UTF-8"),
+        ("a.json", b'["red tape"]', "found JSON"),
+        ("a.csv", b"red tape\nhot air", "add one, or name the file .txt"),
+        ("a.csv", b"phrase,type\nred car,regular", "remove the column 'type'"),
+    ],
+)
+def test_a_bad_file_gets_its_cause(merger, tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        merger(tmp_path / name)

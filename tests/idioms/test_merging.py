@@ -228,3 +228,18 @@ def test_threads_processes_and_memory_zones(merger, monkeypatch):
     assert list(map(state, nlp.pipe(texts))) == expected
     monkeypatch.setattr("spacy.language.mp", multiprocessing.get_context("spawn"))
     assert list(map(state, nlp.pipe(texts, n_process=2, batch_size=4))) == expected
+
+
+def test_spellings_share_one_vector_that_outlasts_a_memory_zone(merger, tmp_path):
+    nlp = merger(IDIOMS)
+    nlp.vocab.set_vector("red", numpy.array([2, 0], "f"))
+    nlp.vocab.set_vector("tape", numpy.array([0, 4], "f"))
+    for _ in range(2):
+        with nlp.memory_zone():
+            for text in ("RED tape", "Red Tapes", "red tape"):
+                assert nlp(text)[0].vector.tolist() == [1, 2]
+            nlp("Rules of thumb")
+    nlp.to_disk(tmp_path)
+    vocab = spacy.load(tmp_path).vocab
+    rows = {vocab.strings[key]: row for key, row in vocab.vectors.key2row.items()}
+    assert rows["RED tape"] == rows["Red Tapes"] == rows["red tape"]
