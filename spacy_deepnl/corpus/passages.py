@@ -88,10 +88,20 @@ class PassageReader:
             elif isinstance(item, str) or is_missing(item):
                 yield from self._read_row({"text": item}, IN_MEMORY, position, "text")
             else:
+                self._refuse_counts(IN_MEMORY)
                 yield Passage(_tokens(item, position), IN_MEMORY)
+
+    def _refuse_counts(self, path: StrPath) -> None:
+        if self.count_column is not None:
+            raise InputError(
+                "found text with no fields, expected a table for --count-column; "
+                "if it is one, give --text-column too, by name or number",
+                path,
+            )
 
     def _read_file(self, path: Path) -> Iterator[Passage]:
         if format_suffix(path) == ".spacy":
+            self._refuse_counts(path)
             for position, doc in enumerate(read_docbin(path, Vocab()), 1):
                 yield Passage(_tokens(doc, position), path)
             return
@@ -102,12 +112,14 @@ class PassageReader:
         lines = join_parts(parts, path)
         blocks = list(read_blocks((number, s.rstrip("\n")) for number, s in head))
         if format_suffix(path) not in SEPARATORS and is_conllu(path, blocks):
+            self._refuse_counts(path)
             for block in read_blocks(lines):
                 for sentence in read_conllu([block], path, "tag", None, None):
                     yield Passage(list(sentence.words), path)
         elif format_suffix(path) in COLUMN_SUFFIXES or first_line.startswith(
             "-DOCSTART-"
         ):
+            self._refuse_counts(path)
             number = column_number(self.text_column or 0)
             column = number - 1 if number else None
             for batch in minibatch(read_blocks(lines), SAMPLE_SENTENCES):
@@ -116,7 +128,8 @@ class PassageReader:
         elif rows := read_rows(first_line, lines, path, self.text_column):
             for line, fields in rows:
                 yield from self._read_row(fields, path, line)
-        else:
+        elif head:
+            self._refuse_counts(path)
             yield from _read_text(parts, path)
 
     def _read_row(
