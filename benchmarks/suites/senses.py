@@ -1,5 +1,6 @@
 """Each pipeline is `train_vectors(method="senses")` on the Wikipedia extract, on one
-thread, and reads the tests' own tokens. Similarity is the cosine of the two tokens'
+thread, less the paragraphs that share a run of eight words with a test text. It reads
+the tests' own tokens. Similarity is the cosine of the two tokens'
 `sense_vector`, with the words as they are written. SCWS scores all 2,003 pairs. WiC's
 threshold is the best on its training and dev sets. CoarseWSD-20 teaches `add_senses`
 its training set, and pools the accuracy of all 20 words. Speed is tokens a second on
@@ -29,6 +30,7 @@ from spacy_deepnl.vectors.search import unit_rows
 from .. import wikipedia
 from ..corpora import WHOLE
 from ..models import kept
+from ..overlap import without_overlap
 from ..report import Row, Target
 from ..run import OURS, PEER, Run, in_fresh_process
 from .speed import PEER_BATCH_SIZES, PEER_PIPELINE, PEER_TOKENS, WARM_UP, Pipeline
@@ -42,10 +44,28 @@ SPEED_TOKENS = 200_000
 FEW = 3  # examples of each sense
 
 
+def held_out(folder: Path) -> Iterator[str]:
+    for row in read(folder / "scws" / "ratings"):
+        yield from map(unmarked, row[5:7])
+    for row in read(folder / "wic" / "test.data"):
+        yield from row[3:]
+    for word in coarse_words(folder):
+        yield from (text for _, text in read(word / "test.data"))
+
+
+def corpus(run: Run) -> Path:
+    def write(scratch: Path) -> Path:
+        with WHOLE.raw(run).open("rb") as lines, (scratch / "text").open("wb") as file:
+            file.writelines(without_overlap(lines, held_out(run.data / "senses")))
+        return scratch / "text"
+
+    return kept(run, run.work / "corpora" / f"{WHOLE.name}-senses.txt", write)
+
+
 def pipeline(run: Run, variant: str) -> Path:
     def train(scratch: Path) -> Path:
         options = {"method": "senses", "threads": 1, **VARIANTS[variant][1]}
-        spacy_deepnl.train_vectors(WHOLE.raw(run), scratch / "model", **options)
+        spacy_deepnl.train_vectors(corpus(run), scratch / "model", **options)
         return scratch / "model"
 
     path = run.work / OURS / f"senses-{variant}"
@@ -55,6 +75,14 @@ def pipeline(run: Run, variant: str) -> Path:
 def read(path: Path) -> list[list[str]]:
     text = gzip.decompress(path.with_suffix(f"{path.suffix}.txt.gz").read_bytes())
     return [line.split("\t") for line in text.decode().splitlines()]
+
+
+def unmarked(text: str) -> str:
+    return text.replace("<b>", "").replace("</b>", "")
+
+
+def coarse_words(folder: Path) -> list[Path]:
+    return sorted(path for path in (folder / "coarsewsd20").iterdir() if path.is_dir())
 
 
 def use(nlp: Language, text: str, position: int | str) -> Token:
@@ -69,8 +97,7 @@ def scws(nlp: Language, folder: Path) -> tuple[float, float]:
     """With the contexts, and with the words' halves alone."""
 
     def vector(text: str) -> Any:
-        bare = text.replace("<b>", "").replace("</b>", "")
-        return use(nlp, bare, text.split().index("<b>"))._.sense_vector
+        return use(nlp, unmarked(text), text.split().index("<b>"))._.sense_vector
 
     rows = read(folder / "scws" / "ratings")
     pairs = [(vector(row[5]), vector(row[6])) for row in rows]
@@ -119,7 +146,7 @@ def coarse(nlp: Language, folder: Path, limit: int | None) -> float:
 
     pipe: Any = nlp.get_pipe("senses")
     results = []
-    for word in sorted(p for p in (folder / "coarsewsd20").iterdir() if p.is_dir()):
+    for word in coarse_words(folder):
         examples = defaultdict(list)
         for token, sense in labelled(word, "train"):
             examples[sense].append(token)

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -24,7 +25,9 @@ from spacy_deepnl.files import InputError, StrPath, excerpt, read_lines
 Tokenize = Callable[[str], Doc]
 
 _MARK = re.compile(r"(?i)<b>\s*(.*?)\s*</b>")
-_FIRST_TEXT = re.compile(r"(?i)\btext1\b")
+_FIRST_TEXT = re.compile(r"(?i)(?:text|sentence)[ _]?1")
+_SEPARATOR = re.compile(r"[,;\t|]")
+_STEM = 3  # characters
 _VERDICTS = {"t": 1.0, "true": 1.0, "yes": 1.0, "f": 0.0, "false": 0.0, "no": 0.0}
 
 
@@ -42,22 +45,25 @@ class RatedPair(NamedTuple):
 def find_uses(example: Any, word: str | None, tokenize: Tokenize) -> list[Token]:
     """The Token itself, the words in <b></b>, or else each use of `word` in any case.
 
-    example: A Token, a Doc or a text.
+    example: A Token, a Span, a Doc or a text.
     """
     if isinstance(example, Token):
         return [example]
     marked = []
+    doc: Doc | Span
     if isinstance(example, str):
         parts = _MARK.split(whole_characters(example))
         doc = tokenize("".join(parts))
         marked = [_marked(doc, parts, i) for i in range(1, len(parts), 2)]
-    elif isinstance(example, Doc):
+    elif isinstance(example, Doc | Span):
         doc = example
     else:
-        raise InputError(f"found {excerpt(example)}, expected a text, a Doc or a Token")
+        raise InputError(
+            f"found {excerpt(example)}, expected a text, a Doc, a Span or a Token"
+        )
     uses = [token for token in doc if word and token.lower_ == word.lower()]
     # Text from the web has bold words of its own.
-    if uses and (strays := [t for t in marked if t.lower_[0] != uses[0].lower_[0]]):
+    if uses and (strays := [t for t in marked if not is_form_of(t.text, uses[0].text)]):
         raise InputError(
             f"{excerpt(strays[0].text)} is in <b></b>, but the word is {word!r}; "
             "remove that mark"
@@ -69,6 +75,12 @@ def find_uses(example: Any, word: str | None, tokenize: Tokenize) -> list[Token]
         f"{lack} {excerpt(doc.text)}; mark the word that is meant, as in "
         "'the river <b>banks</b>'"
     )
+
+
+def is_form_of(text: str, word: str) -> bool:
+    """Whether they start alike, as "banks" and "bank" or "flies" and "fly" do."""
+    length = max(1, min(_STEM, len(word) - 1))
+    return text.lower().startswith(word.lower()[:length])
 
 
 def _marked(doc: Doc, parts: list[str], index: int) -> Token:
@@ -96,8 +108,8 @@ def read_sense_test(
             is_missing(value) or not str(value).strip() for value in fields.values()
         ):
             continue
-        is_pair = text_column is None and find_field(fields, "text1") is not None
-        columns: list[Any] = ["text1", "text2"] if is_pair else [text_column]
+        first = None if text_column else _first_text(fields)
+        columns: list[Any] = [first, f"{first[:-1]}2"] if first else [text_column]
         texts = [make_record(fields, column, path, line).text for column in columns]
         name = require_field(
             fields, label_column or "label", "--label-column", path, line
@@ -106,13 +118,43 @@ def read_sense_test(
         try:
             if not label:
                 raise InputError("the label is empty; fill it in, or delete the row")
-            tokens = [find_uses(text, word, tokenize)[0] for text in texts]
-            if is_pair:
+            tokens = [_only_use(text, word, tokenize) for text in texts]
+            if first:
                 yield path, RatedPair(tokens[0], tokens[1], _rating(label))
             else:
                 yield path, LabelledUse(tokens[0], label)
         except InputError as error:
             raise InputError(error.message, path, line) from None
+
+
+def is_sense_test(source: Any, encoding: str) -> bool:
+    """Whether the first record has a pair of texts, or a label and a word to judge."""
+    item = next(iter(iter_items(source)), None)
+    is_file = isinstance(item, str | os.PathLike) and os.path.isfile(item)
+    if is_file or isinstance(item, Mapping):  # a pipe cannot be read twice
+        with suppress(InputError):
+            for _, _, fields in islice(_read_fields([item], encoding, None), 1):
+                text, word, label = (
+                    _cell(fields, find_field(fields, name))
+                    for name in ("text", "word", "label")
+                )
+                is_use = label and text and (word or _MARK.search(text))
+                return bool(is_use or _first_text(fields))
+    return False
+
+
+def _first_text(names: Iterable[Any]) -> str | None:
+    return next((name for name in names if _FIRST_TEXT.fullmatch(str(name))), None)
+
+
+def _only_use(text: str, word: str, tokenize: Tokenize) -> Token:
+    first, *others = find_uses(text, word, tokenize)
+    if others:
+        raise InputError(
+            f"found {len(others) + 1} uses in {excerpt(text)}; put only the one that "
+            "is meant in <b></b>"
+        )
+    return first
 
 
 def _read_fields(
@@ -125,8 +167,9 @@ def _read_fields(
             for path in list_files(item):
                 first_line, lines = peek(read_lines(path, encoding))
                 head = list(islice(lines, HEADER_SEARCH_LINES))
-                has_pairs = any(_FIRST_TEXT.search(line) for _, line in head)
-                column = text_column or ("text1" if has_pairs else "text")
+                cells = (cell for _, line in head for cell in _SEPARATOR.split(line))
+                first = _first_text(cell.strip().strip('"') for cell in cells)
+                column = text_column or first or "text"
                 rows = read_rows(first_line, chain(head, lines), path, column)
                 yield from ((path, line, fields) for line, fields in rows or ())
         else:

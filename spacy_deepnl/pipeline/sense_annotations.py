@@ -44,7 +44,8 @@ def _get_vectors(doc: Doc) -> Any:
 
 
 def _get_vector(token: Token) -> Any:
-    return _get(token, 1)
+    vector = _get(token, 1)
+    return None if vector is None else vector.copy()  # a view would keep its batch
 
 
 def _get_sense(token: Token) -> str | None:

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 from spacy.language import Language
-from spacy.tokens import Doc, Token
+from spacy.tokens import Doc, Span, Token
 from spacy.training import Example
 
 from spacy_deepnl.corpus.records import is_missing
 from spacy_deepnl.corpus.sources import iter_items
 from spacy_deepnl.corpus.tokens import TokenCorpus
-from spacy_deepnl.corpus.uses import find_uses
+from spacy_deepnl.corpus.uses import find_uses, is_form_of
 from spacy_deepnl.files import InputError, excerpt
 from spacy_deepnl.models.contexts import Floats, Tokens
 from spacy_deepnl.models.senses import DocSenses, Holder, SenseTables, build_sense_model
@@ -48,7 +48,7 @@ class SenseTagger(Component):
         )
         self.nlp = nlp  # for its tokenizer, which may yet be replaced
         self.context_share = context_share
-        self.cfg.update(keep_case=False, taught=[])
+        self.cfg.update(keep_case=False, taught=[], forms={})
         self._describer: Describer | None = None
         register_sense_extensions()
 
@@ -89,12 +89,13 @@ class SenseTagger(Component):
         ]
 
     def add_senses(
-        self, word: str, senses: Mapping[str, Iterable[str | Doc | Token]]
+        self, word: str, senses: Mapping[str, Iterable[str | Doc | Span | Token]]
     ) -> None:
         """Learn a word's senses from examples, in place of those that it had.
 
-        senses: For each sense's name, texts or Docs that use the word in it. To pick
-            one use, or another form of the word, put it in <b></b> or give its Token.
+        senses: For each sense's name, texts, Docs or Spans that use the word in it. To
+            pick one use, or another form of the word, put it in <b></b> or give its
+            Token. Such a form gets the senses too, unless it was taught its own.
         """
         tables = self.tables
         if (
@@ -111,19 +112,34 @@ class SenseTagger(Component):
                 f"found {excerpt(senses)} for {word!r}, expected two senses or more, "
                 "as in {'money': [sentences], 'river': [sentences]}"
             )
-        contexts = {name: self._contexts(word, name, senses[name]) for name in senses}
-        word = word if self.cfg["keep_case"] else word.lower()
-        inventory = tables.inventory.with_senses(word, fit_senses(contexts))
+        contexts, spellings = {}, set[str]()
+        for name, examples in senses.items():
+            contexts[name], used = self._read_examples(word, name, examples)
+            spellings |= used
+        word = self._key(word)
+        forms = {
+            text
+            for text in (*map(self._key, spellings), *self.cfg["forms"].get(word, ()))
+            if text.lower() != word.lower() and is_form_of(text, word)
+        }.difference(self.cfg["taught"])
+        inventory, fitted = tables.inventory, fit_senses(contexts)
+        for text in (word, *sorted(forms)):
+            inventory = inventory.with_senses(text, fitted)
         self.model.attrs["holder"] = Holder(SenseTables(tables.encoder, inventory))
         self.cfg["taught"] = sorted({*self.cfg["taught"], word})
+        self.cfg["forms"] = {**self.cfg["forms"], word: sorted(forms)}
 
-    def _contexts(self, word: str, name: str, examples: Iterable[Any]) -> Floats:
+    def _read_examples(
+        self, word: str, name: str, examples: Iterable[Any]
+    ) -> tuple[Floats, set[str]]:
+        """The context of each use, and the ways in which the word was written."""
         place = f"{word!r}, sense {name!r}"
         if not (isinstance(name, str) and name.strip()):
             raise InputError("expected a string as the sense's name", place)
-        if isinstance(examples, str | Doc) or not isinstance(examples, Iterable):
+        if isinstance(examples, str | Doc | Span) or not isinstance(examples, Iterable):
             raise InputError("expected a list of sentences; put it in [ ]", place)
         encoder, contexts, blanks, doc = self.tables.encoder, [], 0, None
+        spellings: set[str] = set()
         for number, example in enumerate(examples, 1):
             if is_missing(example) or (
                 isinstance(example, str) and not example.strip()
@@ -138,6 +154,7 @@ class SenseTagger(Component):
                 doc = uses[0].doc
                 vectors = encoder.encode(Tokens.read([doc]), 1)
             contexts.append(vectors[[use.i for use in uses], encoder.dim :])
+            spellings.update(use.text for use in uses)
         if blanks:
             logger.warning("Skipped %d blank examples of %s.", blanks, place)
         if not any(context.any() for context in contexts):
@@ -146,7 +163,7 @@ class SenseTagger(Component):
                 "language of the vectors",
                 place,
             )
-        return np.concatenate(contexts)
+        return np.concatenate(contexts), spellings
 
     def learn(
         self, corpus: TokenCorpus, plan: Plan, report: Report = _ignore
@@ -157,12 +174,12 @@ class SenseTagger(Component):
         inventory = induce_senses(corpus, encoder, plan, stop_words, report)
         if not inventory.words:
             logger.warning(
-                "No word but stop words occurs %d times, so none has senses yet. "
+                "No content word occurs %d times, so none has senses yet. "
                 "Lower --sense-min-count, or give more text.",
                 plan.sense_min_count,
             )
         self.model.attrs["holder"] = Holder(SenseTables(encoder, inventory))
-        self.cfg.update(keep_case=plan.settings.keep_case, taught=[])
+        self.cfg.update(keep_case=plan.settings.keep_case, taught=[], forms={})
         self._describer = None
         return losses
 
@@ -175,19 +192,55 @@ class SenseTagger(Component):
         options: dict[str, Any] | None = None,
         examples: dict[str, dict[str, list[str]]] | None = None,
     ) -> None:
-        """corpus: Paths; by default, the texts of the training examples.
+        """A trained component stays as it is, unless `corpus` and `examples` renew it.
+
+        corpus: Paths; by default, the texts of the training examples.
         options: Those of `train_vectors` that senses take; None is the default.
         examples: For each word, what `add_senses` takes.
         """
-        seed = self.nlp.config.interpolate()["training"]["seed"] or 0
-        given = {k: v for k, v in (options or {}).items() if v is not None}
-        plan = make_plan(**{"seed": seed, **given})
-        source: Iterable[Any] = (example.predicted for example in get_examples())
+        lessons = examples or {}
+        is_trained = self.model.attrs["holder"].tables is not None
+        would_lose = set(self.cfg["taught"]).difference(map(self._key, lessons))
+        if not is_trained or (corpus is not None and not would_lose):
+            self._learn_from(get_examples, corpus, options or {})
+        else:
+            logger.warning(
+                "Kept the vectors and senses of %r. To learn them anew, replace the "
+                "component.",
+                self.name,
+            )
+        for word, senses in lessons.items():
+            if self._key(word) not in self.cfg["taught"]:
+                self.add_senses(word, senses)
+
+    def _learn_from(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        corpus: str | Path | list[str] | None,
+        options: dict[str, Any],
+    ) -> None:
+        training = self.nlp.config.interpolate()["training"]
+        given = {k: v for k, v in options.items() if v is not None}
+        plan = make_plan(**{"seed": training["seed"] or 0, **given})
         if corpus is not None:
-            source = [Path(path) for path in iter_items(corpus)]
-        self.learn(plan.read(source, self.nlp), plan)
-        for word, senses in (examples or {}).items():
-            self.add_senses(word, senses)
+            paths = [Path(path) for path in iter_items(corpus)]
+            self.learn(plan.read(paths, self.nlp), plan)
+            return
+        unset = f"[initialize.components.{self.name}] names no corpus"
+        if training["max_epochs"] == -1:
+            raise InputError(
+                f"{unset}, and max_epochs = -1 gives it only 100 texts; name one"
+            )
+        try:
+            texts = (example.predicted for example in get_examples())
+            self.learn(plan.read(texts, self.nlp), plan)
+        except InputError as error:
+            raise InputError(
+                f"{unset}, and the training texts will not do: {error}"
+            ) from None
+
+    def _key(self, word: str) -> str:
+        return word if self.cfg["keep_case"] else word.lower()
 
     def after_loading(self) -> None:
         self._describer = None

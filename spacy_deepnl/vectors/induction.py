@@ -20,6 +20,8 @@ ITERATIONS = 8
 LEAST_SHARE = 0.05
 ALIKE = 0.4  # the cosine from which two clusters are one sense
 GLOSSARY_WORDS = 20_000
+# Of the corpus. A stop word above it is like "the", and one below may be like "mine".
+GRAMMAR_SHARE = 0.003
 
 
 def induce_senses(
@@ -38,10 +40,17 @@ def induce_senses(
     for name, row, count in zip(
         names, rows.tolist(), corpus.counts.tolist(), strict=True
     ):
-        if row >= 0 and name.lower() not in stop_words and any(map(str.isalpha, name)):
+        if row >= 0 and any(map(str.isalpha, name)):
             counts[name] += count
     ranked = [word for word, _ in counts.most_common()]
-    words = [word for word in ranked if counts[word] >= plan.sense_min_count]
+    glossary = [word for word in ranked if word.lower() not in stop_words]
+    most = GRAMMAR_SHARE * counts.total()
+    words = [
+        word
+        for word in ranked
+        if counts[word] >= plan.sense_min_count
+        and (counts[word] < most or word.lower() not in stop_words)
+    ]
 
     ids, reach = corpus.ids.read(), len(encoder.decay) - 1
     offsets = np.arange(-reach, reach + 1)
@@ -65,7 +74,7 @@ def induce_senses(
         report(len(parts), len(words))
     sizes = [len(part.names) for part in parts]
     senses = Senses.join(parts, encoder.dim)
-    return Inventory(words, sizes, senses, ranked[:GLOSSARY_WORDS])
+    return Inventory(words, sizes, senses, glossary[:GLOSSARY_WORDS])
 
 
 def _sample_uses(

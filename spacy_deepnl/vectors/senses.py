@@ -39,6 +39,7 @@ class Plan:
     """A request for sense vectors, checked before the corpus is read.
 
     is_fixed: Whether the starting vectors are used without any training.
+    pool_forms: Whether skip-gram vectors are drawn towards their other forms'.
     """
 
     network: str
@@ -47,6 +48,7 @@ class Plan:
     settings: Settings
     start: KeyedTable | None
     is_fixed: bool
+    pool_forms: bool
     reader: PassageReader
     pretokenized: bool
 
@@ -62,6 +64,7 @@ def make_plan(
     network: str = "skipgram",
     senses: int = MOST_SENSES,
     sense_min_count: int = SENSE_MIN_COUNT,
+    pool_forms: bool = True,
     vectors: Any = None,
     pretokenized: bool = False,
     encoding: str = "utf-8",
@@ -103,6 +106,7 @@ def make_plan(
         settings,
         start,
         is_fixed,
+        pool_forms,
         reader,
         pretokenized,
     )
@@ -138,25 +142,30 @@ def learn_encoder(
     # Frequent words say little (Arora et al., 2017), and nor do distant ones.
     weights = (COMMON / (COMMON + counts / counts.sum())).astype("float32")
     decay = np.append(0, np.arange(1, REACH + 1) ** -DECAY_POWER).astype("float32")
-    pooled = _pool_families(table, counts)
-    return ContextEncoder(keys, rows, pooled, weights, decay), losses
+    units = _centre(table.data, counts)
+    if plan.pool_forms:
+        _pool_families(table.words, units, counts)
+    return ContextEncoder(keys, rows, units, weights, decay), losses
 
 
-def _pool_families(table: KeyedTable, counts: NDArray[Any]) -> Floats:
-    """Unit vectors without what all words have in common, drawn to their families.
-
-    Otherwise "carry" and "carried" would differ by more than two senses do.
-    """
-    units = unit_rows(table.data)
+def _centre(table: Floats, counts: NDArray[Any]) -> Floats:
+    """Unit vectors without what all words have in common."""
+    units = unit_rows(table)
     shares = counts**NOISE_POWER
     mean = (shares / shares.sum()).astype("float32") @ units
     np.subtract(units, mean, out=units, where=units.any(axis=1, keepdims=True))
-    units = unit_rows(units)
-    heads = find_heads(table.words, units, counts)
+    return unit_rows(units)
+
+
+def _pool_families(words: list[str], units: Floats, counts: NDArray[Any]) -> None:
+    """Draw each vector to its family's, in place.
+
+    Otherwise "carry" and "carried" would differ by more than two senses do.
+    """
+    heads = find_heads(words, units, counts)
     sums = units * np.sqrt(counts + 1, dtype="float32")[:, None]
     (forms,) = np.nonzero(heads != np.arange(len(heads)))
     np.add.at(sums, heads[forms], sums[forms])
     members = np.union1d(forms, heads[forms])
     families = unit_rows(sums[heads[members]])
     units[members] = unit_rows(OWN_SHARE * units[members] + (1 - OWN_SHARE) * families)
-    return units

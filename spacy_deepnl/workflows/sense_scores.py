@@ -1,6 +1,8 @@
 """`deepnl evaluate --task senses`: scores on labelled uses of words, and on pairs."""
 
+import logging
 import os
+from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
@@ -11,27 +13,38 @@ from spacy import util
 from spacy.language import Language
 from spacy.tokens import Token
 
-from spacy_deepnl.corpus.uses import LabelledUse, RatedPair, read_sense_test
+from spacy_deepnl.corpus.uses import (
+    LabelledUse,
+    RatedPair,
+    is_sense_test,
+    read_sense_test,
+)
 from spacy_deepnl.files import InputError
 from spacy_deepnl.pipeline.senses import SenseTagger
 from spacy_deepnl.vectors.search import unit_rows
+from spacy_deepnl.workflows.labels import LabelMap, parse_label_map
 from spacy_deepnl.workflows.scoring import Row
 
+logger = logging.getLogger(__name__)
 
-def sets_only_senses(pipeline: object) -> bool:
-    """Without loading it. Such a pipeline can be scored on nothing else."""
+
+def is_for_senses(pipeline: object, source: Any, encoding: str) -> bool:
+    """Whether the pipeline sets senses, and either no more or the test is of them."""
     if isinstance(pipeline, Language):
         config = pipeline.config
     elif isinstance(pipeline, str | os.PathLike) and Path(pipeline, "senses").is_dir():
         config = util.load_config(Path(pipeline, "config.cfg"))
     else:
         return False
-    return [c.get("factory") for c in config["components"].values()] == [
-        "deepnl_senses"
-    ]
+    factories = [c.get("factory") for c in config["components"].values()]
+    return "deepnl_senses" in factories and (
+        len(factories) == 1 or is_sense_test(source, encoding)
+    )
 
 
-def score_senses(nlp: Language, source: Any, **reading: Any) -> list[Row]:
+def score_senses(
+    nlp: Language, source: Any, labels: LabelMap, **reading: Any
+) -> list[Row]:
     """A row for each file. reading: The options of `read_sense_test`."""
     pipes = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, SenseTagger)]
     if not pipes:
@@ -40,11 +53,15 @@ def score_senses(nlp: Language, source: Any, **reading: Any) -> list[Row]:
             "--method senses`"
         )
     items = read_sense_test(source, nlp.make_doc, **reading)
-    rows = []
+    renames, rows = parse_label_map(labels), []
     for (path, kind), group in groupby(items, lambda item: (item[0], type(item[1]))):
         tests: Any = (test for _, test in group)
-        score = _score_pairs if kind is RatedPair else _score_uses
-        metric, value, covered = score(pipes[-1], tests)
+        if kind is LabelledUse:
+            metric, value, covered = _score_uses(pipes[-1], tests, renames)
+        elif renames:
+            raise InputError("--labels renames senses, and pairs have none", path)
+        else:
+            metric, value, covered = _score_pairs(pipes[-1], tests)
         rows.append(
             {
                 "task": "senses",
@@ -65,16 +82,34 @@ def score_senses(nlp: Language, source: Any, **reading: Any) -> list[Row]:
 Score = tuple[str, float | None, list[bool]]  # the metric, its value, what is covered
 
 
-def _score_uses(pipe: SenseTagger, uses: Iterable[LabelledUse]) -> Score:
+def _score_uses(
+    pipe: SenseTagger, uses: Iterable[LabelledUse], renames: dict[str, str]
+) -> Score:
     """A use is covered if its label is one of its word's senses. Others are wrong."""
     right, covered = 0, []
-    for token, sense in uses:
+    unknown: Counter[str] = Counter()
+    for token, label in uses:
+        names = pipe.tables.inventory.senses_of(token.text).names
+        sense = renames.get(label, label)
+        if sense not in names:
+            sense = next((n for n in names if n.casefold() == sense.casefold()), sense)
         right += pipe.predict([token.doc])[0].senses[token.i] == sense
-        covered.append(sense in pipe.tables.inventory.senses_of(token.text).names)
+        covered.append(sense in names)
+        if sense not in names:
+            unknown[f"{sense!r} of {token.text!r}"] += 1
+    listed = ", ".join(name for name, _ in unknown.most_common(5))
     if not any(covered):
         raise InputError(
-            "no label is the name of a sense of its word; teach those senses with "
-            "add_senses, or score pairs of uses, in the fields text1 and text2"
+            f"no label is the name of a sense of its word ({listed}); teach those "
+            "senses with add_senses, rename them with --labels, or score pairs of "
+            "uses, in the fields text1 and text2"
+        )
+    if unknown:
+        logger.warning(
+            "%d rows count as wrong, since their labels name no sense of their word: "
+            "%s. Teach those senses, or rename them with --labels.",
+            unknown.total(),
+            listed,
         )
     return "accuracy", right / len(covered), covered
 

@@ -84,6 +84,7 @@ def test_labelled_uses(nlp, lessons):
         ("text,label\n<b>a</b>,", "csv:2: the label is empty"),
         ("text1,text2,label\n\n<b>a</b>,<b>a</b>,maybe", "csv:3: .*'maybe'"),
         ("text,label\n", "no rows"),
+        ("text,word,label\nbank by a bank,bank,x", "csv:2: found 2 uses"),
     ],
 )
 def test_a_bad_test_file_is_refused_by_its_row(nlp, tmp_path, content, message):
@@ -95,3 +96,32 @@ def test_a_bad_test_file_is_refused_by_its_row(nlp, tmp_path, content, message):
 def test_a_pipeline_without_senses_cannot_be_scored_on_them():
     with pytest.raises(InputError, match="no deepnl_senses"):
         evaluate(spacy.blank("en"), [], task="senses")
+
+
+def test_labels_match_in_any_case_or_by_renaming(nlp, lessons, caplog):
+    nlp.get_pipe("senses").add_senses("bank", lessons)
+    records = [
+        {"text": "mud on the <b>banks</b>", "word": "bank", "label": "Land"},
+        {"text": "credit <b>bank</b>", "label": "money"},
+    ]
+    assert evaluate(nlp, records)[0]["score"] == 0.5
+    assert "'money' of 'bank'" in caplog.text
+    assert evaluate(nlp, records, labels="money=finance")[0]["score"] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "text,word,label\nriver bank,bank,land"),
+        ("a.tsv", "text\tlabel\nriver <b>bank</b>\tland"),
+        ("a.csv", "sentence1,sentence2,label\n<b>mud</b>,<b>cash</b>,2"),
+        ("a.csv", 'Pairs\n"Text 1";"Text 2";Label\n<b>mud</b>;<b>cash</b>;2'),
+        ("a.jsonl", '{"text1": "<b>mud</b>", "text2": "<b>cash</b>", "label": 2}'),
+    ],
+)
+def test_a_sense_test_is_known_by_its_fields(nlp, lessons, tmp_path, name, content):
+    nlp.get_pipe("senses").add_senses("bank", lessons)
+    nlp.add_pipe("sentencizer")
+    (tmp_path / name).write_text(content)
+    (row,) = evaluate(nlp, tmp_path / name)
+    assert (row["task"], row["covered"]) == ("senses", 1)

@@ -9,6 +9,7 @@ import pytest
 import spacy
 import srsly
 from spacy.tokens import Doc, DocBin
+from spacy.training import Example
 
 from spacy_deepnl import InputError
 
@@ -180,6 +181,7 @@ def test_a_word_without_a_vector_can_be_taught_from_docs_and_tokens(nlp, caplog)
         ("bank", {"b": [RIVER, "the banks"]}, "example 2: the word 'bank' is not"),
         ("bank", {"b": ["river <b></b>"]}, "nothing inside"),
         ("bank", {"b": ["<b>river</b> bank"]}, "remove that mark"),
+        ("bank", {"b": ["<b>boat</b> bank"]}, "remove that mark"),
         ("bank", {"b": [3]}, "found 3, expected a text"),
         ("bank", {2: [RIVER]}, "a string as the sense's name"),
         ("river bank", {"b": [RIVER]}, "expected one token"),
@@ -209,3 +211,59 @@ def test_a_damaged_or_newer_component_is_refused(nlp, tmp_path):
     srsly.write_json(tmp_path / "senses" / "cfg", {"format_version": 2})
     with pytest.raises(InputError, match="format 2"):
         spacy.load(tmp_path)
+
+
+def test_marked_forms_get_the_senses_unless_they_have_their_own(nlp, lessons):
+    pipe = nlp.get_pipe("senses")
+    pipe.add_senses("bank", {**lessons, "tune": ["<b>guitar</b> song"]})
+    assert [t._.sense for t in nlp("mud Banks")] == ["mud#1", "land"]
+    assert nlp("guitar")[0]._.sense == "guitar#1"
+    pipe.add_senses("bank", {"a": [MONEY], "b": [RIVER]})
+    assert nlp("mud banks")[1]._.sense == "b"
+    pipe.add_senses("banks", {"x": ["cash banks"], "y": ["river banks"]})
+    pipe.add_senses("bank", lessons)
+    assert nlp("mud banks")[1]._.sense == "y"
+
+
+def test_a_sense_with_few_examples_is_not_drowned(nlp):
+    senses = {"money": [MONEY] * 20, "river": [RIVER]}
+    nlp.get_pipe("senses").add_senses("bank", senses)
+    assert nlp("cash river water bank")[-1]._.sense == "river"
+    assert nlp("cash loan water bank")[-1]._.sense == "money"
+
+
+def test_spans_are_sentences(nlp):
+    pipe, doc = nlp.get_pipe("senses"), nlp(f"{MONEY}\n\n{RIVER}")
+    pipe.add_senses("bank", {"a": [doc[:3]], "b": [doc[4:]]})
+    assert [nlp(text)[1]._.sense for text in (MONEY, RIVER)] == ["a", "b"]
+    with pytest.raises(InputError, match="expected a list"):
+        pipe.add_senses("bank", {"a": doc[:3], "b": doc[4:]})
+
+
+def test_a_tokens_vector_does_not_keep_its_batch(nlp):
+    assert nlp(RIVER)[1]._.sense_vector.base is None
+
+
+def test_joined_docs_get_their_values_by_running_again(nlp):
+    doc = Doc.from_docs([nlp(MONEY), nlp(RIVER)])
+    assert doc[4]._.sense is doc._.sense_vectors is None
+    assert values(nlp(doc)) == values(nlp(f"{MONEY} {RIVER}"))
+
+
+@pytest.mark.parametrize("names_corpus", [False, True])
+def test_initializing_again_loses_nothing(nlp, lessons, corpus, names_corpus):
+    if names_corpus:
+        nlp.get_pipe("senses").add_senses("bank", lessons)
+        nlp.config["initialize"]["components"]["senses"] = {"corpus": str(corpus)}
+    before = values(nlp(RIVER))
+    nlp.initialize(lambda: [Example.from_dict(nlp.make_doc(MONEY), {})] * 20)
+    assert values(nlp(RIVER)) == before
+
+
+@pytest.mark.parametrize(("epochs", "cause"), [(0, "will not do"), (-1, "only 100")])
+def test_initializing_asks_for_a_corpus(epochs, cause):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("deepnl_senses")
+    nlp.config["training"]["max_epochs"] = epochs
+    with pytest.raises(InputError, match=f"names no corpus.*{cause}"):
+        nlp.initialize()

@@ -7,7 +7,7 @@ from scipy.optimize import approx_fprime
 from spacy.training import Example
 from spacy.vectors import Vectors
 
-from spacy_deepnl import InputError, WordVectors, train, train_vectors
+from spacy_deepnl import InputError, WordVectors, evaluate, train, train_vectors
 from spacy_deepnl.vectors.families import find_heads
 from spacy_deepnl.vectors.paragraphs import LONGEST_PARAGRAPH, cut_paragraphs
 from spacy_deepnl.vectors.teaching import logistic_loss
@@ -63,7 +63,8 @@ def test_families_need_a_common_ending_and_similar_vectors():
 
 def test_the_gradient_of_teaching_by_finite_differences():
     rng = np.random.default_rng(0)
-    data, weights = (rng.normal(size=(9, 4)), np.arange(9) % 3), rng.normal(size=12)
+    data = rng.normal(size=(9, 4)), np.arange(9) % 3, 2 * rng.random(9)
+    weights = rng.normal(size=12)
     expected = approx_fprime(weights, lambda w: logistic_loss(w, *data)[0])
     np.testing.assert_allclose(logistic_loss(weights, *data)[1], expected, atol=1e-5)
 
@@ -118,6 +119,8 @@ def test_taught_senses_are_not_trained_over(corpus, quick, nlp, lessons, tmp_pat
     nlp.to_disk(tmp_path)
     with pytest.raises(InputError, match="would be lost"):
         train_vectors(corpus, base=tmp_path, **quick)
+    train_vectors(corpus, corpus.with_name("listed.vec"), base=tmp_path, **quick)
+    assert "bank#1" in corpus.with_name("listed.vec").read_text()
 
 
 @pytest.mark.parametrize(
@@ -175,9 +178,33 @@ def test_it_learns_from_the_training_texts_beside_another_component(corpus, quic
 def test_it_survives_as_the_base_of_a_tagger(saved, train_file):
     nlp = train("tag", train_file, base=saved, overrides={"training.max_steps": 2})
     assert tells_banks_apart(nlp)
+    assert {row["task"] for row in evaluate(nlp, train_file)} == {"tag"}
 
 
 def test_uses_with_no_context_make_no_sense(corpus, quick):
     texts = [*corpus.read_text().splitlines(), *["guitar", "Heading"] * 300]
     pipe = train_vectors(texts, **quick).get_pipe("senses")
     assert [len(pipe.senses(word)) for word in ("guitar", "heading")] == [1, 1]
+
+
+def test_only_the_commonest_stop_words_get_no_senses(corpus, quick):
+    texts = [*corpus.read_text().splitlines(), *["soil mine spade"] * 20]
+    pipe = train_vectors(texts, sense_min_count=20, **quick).get_pipe("senses")
+    assert "mine" in pipe.words
+    assert "the" not in pipe.words
+    assert "mine" not in pipe.senses("soil", k=50)[0]["words"]
+
+
+def test_forms_can_be_left_apart(tmp_path):
+    stems = [f"{a}{b}x" for a in "abcde" for b in "fghij"]
+    words = [*stems, *(f"{stem}en" for stem in stems)]
+    table = np.hstack([np.eye(50), np.tile(np.eye(25), (2, 1))])
+    lines = (" ".join(map(str, [w, *row])) for w, row in zip(words, table, strict=True))
+    (tmp_path / "start.vec").write_text("\n".join(lines))
+
+    def cosine(**options):
+        options |= {"method": "senses", "vectors": tmp_path / "start.vec", "epochs": 0}
+        nlp = train_vectors([" ".join(words)], **options)
+        return nlp("afx")[0]._.sense_vector @ nlp("afxen")[0]._.sense_vector / 0.7
+
+    assert cosine(pool_forms=False) < 0.5 < 0.9 < cosine()
