@@ -129,7 +129,7 @@ def read_sense_test(
 
 def is_sense_test(source: Any, encoding: str) -> bool:
     """Whether the first record has a pair of texts, or a label and a word to judge."""
-    item = next(iter_items(source), None)
+    item = next(iter(iter_items(source)), None)
     is_file = isinstance(item, str | os.PathLike) and os.path.isfile(item)
     if is_file or isinstance(item, Mapping):  # a pipe cannot be read twice
         with suppress(InputError):
