@@ -14,6 +14,7 @@ from spacy.util import load_config, load_meta
 
 from spacy_deepnl.corpus.name_lists import PAIR_HEADER, has_pair_header, read_pairs
 from spacy_deepnl.corpus.names import fold
+from spacy_deepnl.corpus.sources import format_suffix
 from spacy_deepnl.corpus.tables import HEADER_SEARCH_LINES
 from spacy_deepnl.files import InputError, read_lines
 from spacy_deepnl.workflows.pipelines import load_pipeline
@@ -32,6 +33,8 @@ def is_morph_test(pipeline: object, items: list[Any], encoding: str) -> bool:
         case [[str(), str()]]:
             return True
         case [str() | os.PathLike() as path] if os.path.isfile(path):
+            if format_suffix(path) == ".spacy":
+                return False
             lines: Any = read_lines(path, encoding)
             with closing(lines):
                 head = list(islice(lines, HEADER_SEARCH_LINES))

@@ -279,7 +279,7 @@ def test_an_interrupt_stops_every_thread_and_leaves_the_output(
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("spacy_deepnl.workflows.vectors._show", interrupt)
+    monkeypatch.setattr("spacy_deepnl.workflows.vectors.show_progress", interrupt)
     with pytest.raises(KeyboardInterrupt):  # or it would take hours
         train_vectors(
             corpus, "out.bin", method=method, dim=1000, epochs=100_000, threads=3
