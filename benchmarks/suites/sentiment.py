@@ -240,7 +240,7 @@ def tweets_per_second(
     if pipeline is None:
         work: Any = map(peers.vader_scores(), texts)
     else:
-        nlp = spacy.load(pipeline, exclude=["tagger", "pos", "ner"])
+        nlp = spacy.load(pipeline, exclude=["tagger", "pos", "ner", "idioms"])
         nlp("A lovely day for it.")
         items: Any = texts if mode == "texts" else list(map(nlp.make_doc, texts))
         work = map(nlp, items) if mode == "calls" else nlp.pipe(items)
