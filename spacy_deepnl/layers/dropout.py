@@ -24,7 +24,7 @@ def forward(
     if cut == 0:
         return X, lambda dY: dY
     if is_on_gpu(X):
-        seed = numpy.random.randint(2**63, dtype="int64")
+        seed = int(numpy.random.randint(2**63, dtype="int64"))
         drop = partial(cuda.drop, cut=cut, seed=seed)
         return drop(X), drop
     words = numpy.random.randint(0, 2**32, X.size // 4 + 1, "uint32")
