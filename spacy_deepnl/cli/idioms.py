@@ -54,11 +54,9 @@ def _by_pass(name: str, help: str) -> Any:
 )
 @_number("--dim", int, "The width of a vector. [default: 100]")
 @_number("--epochs", int, "[default: 5, or up to 30 for a small corpus]")
-@click.option("--pretokenized", is_flag=True, help="Split text only at white space.")
+@options.pretokenized
 @options.lang
-@click.option(
-    "--base", metavar="PIPELINE", help="Use its tokenizer, and add to a copy."
-)
+@options.corpus_base
 @options.encoding
 @options.text_column
 @click.option(

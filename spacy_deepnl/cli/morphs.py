@@ -54,9 +54,7 @@ def _number(name: str, kind: type, help: str) -> Any:
 @_number("--dim", int, "The width of word vectors. [default: 100]")
 @_number("--epochs", int, "Of word vectors. [default: 3, or up to 30 for few posts]")
 @options.lang
-@click.option(
-    "--base", metavar="PIPELINE", help="Use its tokenizer, and add to a copy."
-)
+@options.corpus_base
 @options.encoding
 @options.text_column
 @click.option(

@@ -27,6 +27,12 @@ def _import_code(ctx: click.Context, _: click.Parameter, path: Path | None) -> N
         import_file("python_code", path)
 
 
+corpus_base = click.option(
+    "--base", metavar="PIPELINE", help="Use its tokenizer, and add to a copy."
+)
+pretokenized = click.option(
+    "--pretokenized", is_flag=True, help="Split text only at white space."
+)
 code = click.option(
     "--code",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),

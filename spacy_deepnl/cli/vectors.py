@@ -44,11 +44,9 @@ def _number(name: str, kind: type, help: str) -> Any:
 @_number("--senses", int, "The most senses that a word may get. [default: 6]")
 @_number("--sense-min-count", int, "Rarer words get no senses. [default: 100]")
 @click.option("--keep-case", is_flag=True, help="Give Apple and apple a vector each.")
-@click.option("--pretokenized", is_flag=True, help="Split text only at white space.")
+@options.pretokenized
 @options.lang
-@click.option(
-    "--base", metavar="PIPELINE", help="Use its tokenizer, and add to a copy."
-)
+@options.corpus_base
 @options.encoding
 @options.text_column
 @click.option(
