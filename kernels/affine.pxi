@@ -45,12 +45,7 @@ cdef class Affine:
             x, stride, self.pairs, &self.panels[0], &self.scale[0], &self.bias[0], y,
             self.width,
         )
-        cdef Py_ssize_t column = 0
-        while column + PANEL * LANES <= self.width:
-            multiply_panel(&product, count, column, PANEL)
-            column += PANEL * LANES
-        if column < self.width:
-            multiply_panel(&product, count, column, 1)
+        multiply_rows(&product, count)
 
 
 cdef struct Product:
@@ -62,6 +57,15 @@ cdef struct Product:
     const float* bias
     float* y
     Py_ssize_t width
+
+
+cdef void multiply_rows(const Product* p, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t column = 0
+    while column + PANEL * LANES <= p.width:
+        multiply_panel(p, count, column, PANEL)
+        column += PANEL * LANES
+    if column < p.width:
+        multiply_panel(p, count, column, 1)
 
 
 cdef inline void multiply_panel(

@@ -60,6 +60,8 @@ cdef extern from "simd.h" nogil:
     svec smax(svec, svec)
     svec smin(svec, svec)
     svec ssplat_pair(const int16_t*)
+    svec sround(vec, vec)
+    void transpose_4x4(float*, Py_ssize_t, const float*, Py_ssize_t)
     ivec sdot(svec, svec, ivec)
     int lowest_bit(uint64_t)
     void prefetch(const void*)
@@ -129,6 +131,8 @@ include "chunks.pxi"
 include "sampling.pxi"
 include "rows.pxi"
 include "products.pxi"
+include "sparse.pxi"
+include "rounding.pxi"
 include "word2vec.pxi"
 include "ranking.pxi"
 include "sentiment.pxi"

@@ -47,7 +47,9 @@ def train_ranking(
     cdef Py_ssize_t size = examples.shape[0], start = 0, stop, count
     if size:
         check_rows(&examples[0, 0], size * examples.shape[1], vectors.shape[0])
-    cdef RankingPass work = RankingPass(vectors, weights, examples.shape[1], shares)
+    cdef RankingPass work = RankingPass(
+        vectors, weights, examples.shape[1], shares, min(batch, size)
+    )
     with nogil:
         while start < size:
             stop = min(size, start + batch)
@@ -56,179 +58,265 @@ def train_ranking(
                 count = min(GROUP, stop - start)
                 work.forward(&examples[start, 0], count, size - start)
                 count = work.compare(&examples[start, 0], &signs[start, 0], count)
-                work.backward(count)
                 work.update_vectors(count, &vector_squares[0], rate, frozen)
                 start = min(stop, start + GROUP)
             work.update_weights(&weight_squares[0, 0], weight_rate)
     return work.loss
 
 
+cdef enum:
+    TRUE_CENTRE, FALSE_CENTRE, CONTEXT, PARTS  # of an example's two windows
+
+
 @cython.final
 @cython.internal
 cdef class RankingPass:
-    """One thread's scratch space, and the parts of a step."""
+    """One thread's scratch space, and the parts of a step.
+
+    The hidden layer is computed in 16-bit integers. Its gradient is exact but sparse:
+    hard tanh passes none where it is flat, and the context's cancels out of every unit
+    that is flat in both windows or in neither.
+    """
 
     cdef float[:, ::1] vectors, shared
     cdef const float[::1] shares
     cdef Py_ssize_t width, hidden, words, context, depth
     cdef list arrays
-    # `weights` is a copy, so that other threads' updates do not keep evicting it.
-    cdef Matrix weights, turned, d_weights, x, d_x, h, d_h
-    cdef int32_t[:, ::1] active  # the examples that have a loss
+    # Copies of the weights, so that other threads' updates do not keep evicting them.
+    cdef Matrix turned, top  # W transposed; b and U
+    cdef int16_t* panels  # W, as a `Product` takes it
+    cdef int16_t* rounded  # the group's vectors
+    cdef Py_ssize_t rounded_width
+    cdef float levels  # the largest integers whose products can be summed in 32 bits
+    cdef float scales[GROUP]
+    cdef Matrix h, spare, d_x, d_turned, d_weights
+    cdef Addends by_example[PARTS]  # the hidden layer's gradient, for the group
+    cdef Addends centre_by_unit, context_by_unit  # and for the batch
+    cdef Matrix x  # the vectors of the batch's examples that have a loss
+    cdef Py_ssize_t kept
+    cdef const int32_t* active[GROUP]  # those examples in the group
     cdef double loss
 
-    def __cinit__(self, vectors, weights, Py_ssize_t words, shares):
+    def __cinit__(self, vectors, weights, Py_ssize_t words, shares, Py_ssize_t batch):
         self.vectors, self.shared, self.shares = vectors, weights, shares
         self.width, self.hidden = vectors.shape[1], weights.shape[1]
         self.words, self.context = words, (words - 2) * self.width
         self.depth = self.context + self.width
+        self.rounded_width = self.width + self.width % (2 * LANES)
+        self.levels = int((2e9 / self.context) ** 0.5)
         self.arrays = []
-        self.weights = self.matrix(weights.shape[0], self.hidden)
-        self.d_weights = self.matrix(weights.shape[0], self.hidden)
-        self.turned = self.matrix(self.hidden, self.depth + LINE)
+        self.panels = <int16_t*>self.memory(2 * words * self.rounded_width * self.hidden)
+        self.rounded = <int16_t*>self.memory(2 * words * self.rounded_width * GROUP)
         # An odd number of cache lines spreads a column over the cache's sets.
-        self.x = self.matrix(GROUP, words * self.width | LINE)
-        self.d_x = self.matrix(GROUP, words * self.width | LINE)
-        # Side by side: for the true window, the corrupt one, and what they share.
-        self.h = self.matrix(GROUP, 3 * self.hidden)
-        self.d_h = self.matrix(GROUP, 3 * self.hidden)
-        self.active = empty((GROUP, words), "int32")
+        self.turned = self.matrix(self.hidden, self.depth | LINE)
+        self.d_turned = self.matrix(self.hidden, self.width | LINE)
+        self.x = self.matrix(batch, words * self.width | LINE)
+        self.d_x = self.matrix(GROUP, self.width)
+        self.top = self.matrix(1 + len(shares), self.hidden)
+        self.d_weights = self.matrix(self.width + 1 + len(shares), self.hidden)
+        self.h = self.matrix(PARTS * GROUP, self.hidden)
+        self.spare = self.matrix(D_PARTS + PARTS, self.hidden)
+        for part in range(PARTS):
+            self.by_example[part] = self.addends(GROUP, self.hidden)
+        self.centre_by_unit = self.addends(self.hidden, 2 * batch + 1)
+        self.context_by_unit = self.addends(self.hidden, batch + 1)
+
+    cdef void* memory(self, Py_ssize_t size) except NULL:
+        cdef Buffer buffer = Buffer(size)
+        self.arrays.append(buffer)
+        return memset(buffer.data, 0, size)
 
     cdef Matrix matrix(self, Py_ssize_t rows, Py_ssize_t columns) except *:
-        cdef float[:, ::1] table = padded_table(rows, columns)
-        self.arrays.append(table)
-        return Matrix(&table[0, 0], table.shape[1], 1)
+        return Matrix(<float*>self.memory(rows * columns * sizeof(float)), columns, 1)
+
+    cdef Addends addends(self, Py_ssize_t rows, Py_ssize_t capacity) except *:
+        return Addends(
+            <Addend*>self.memory(rows * capacity * sizeof(Addend)),
+            <int32_t*>self.memory(rows * sizeof(int32_t)),
+            capacity,
+        )
 
     cdef void read_weights(self) noexcept nogil:
-        cdef Py_ssize_t i, j, size = self.shared.shape[0] * self.hidden
-        memcpy(self.weights.data, &self.shared[0, 0], size * sizeof(float))
-        memset(self.d_weights.data, 0, size * sizeof(float))
-        cdef Matrix turned = self.turned, weights = self.weights
-        for i in range(self.depth):
-            for j in range(self.hidden):
-                turned.data[j * turned.row_step + i] = weights.data[i * weights.row_step + j]
+        cdef Py_ssize_t hidden = self.hidden, width = self.width, slot, j
+        cdef Matrix weights = Matrix(&self.shared[0, 0], hidden, 1)
+        cdef size_t top_size = (1 + self.shares.shape[0]) * hidden * sizeof(float)
+        transpose(self.turned, weights, self.depth, hidden)
+        memcpy(self.top.data, corner(weights, self.depth, 0).data, top_size)
+        memset(corner(self.d_weights, width, 0).data, 0, top_size)
+        memset(self.centre_by_unit.counts, 0, hidden * sizeof(int32_t))
+        memset(self.context_by_unit.counts, 0, hidden * sizeof(int32_t))
+        self.kept = 0
+        cdef float step = vlargest(magnitudes(weights.data, self.depth * hidden)) / self.levels
+        for j in range(hidden):
+            corner(self.spare, STEPS, j).data[0] = step
+        slot = self.words - 2
+        round_panels(self.panels, weights, slot, width, hidden, step)
+        round_panels(
+            self.panels + slot * self.rounded_width * hidden,
+            corner(weights, self.context, 0), 1, width, hidden, step,
+        )
 
     cdef void forward(
         self, const int32_t* examples, Py_ssize_t count, Py_ssize_t remaining
     ) noexcept nogil:
-        cdef Py_ssize_t e, i, side, width = self.width, hidden = self.hidden
-        cdef size_t layer = hidden * sizeof(float)
-        for i in range(count * self.words):
-            if i + 4 * self.words < remaining * self.words:
-                fetch_row(&self.vectors[examples[i + 4 * self.words], 0], width)
-            memcpy(
-                corner(self.x, i // self.words, i % self.words * width).data,
-                &self.vectors[examples[i], 0],
-                width * sizeof(float),
-            )
+        """Fill `h` with each part's product with W, to be multiplied by `scales`."""
+        cdef Py_ssize_t e, i, part, width = self.width, words = self.words
+        cdef Py_ssize_t step = self.rounded_width, context = (words - 2) * step
+        cdef const int32_t* example
+        cdef vec largest
         for e in range(count):
-            memcpy(corner(self.h, e, 0).data, corner(self.weights, self.depth, 0).data, layer)
-        add_product(self.h, self.x, self.weights, count, self.context, hidden)
-        for e in range(count):
-            memcpy(corner(self.h, e, hidden).data, corner(self.h, e, 0).data, layer)
-        for side in range(2):
-            add_product(
-                corner(self.h, 0, side * hidden),
-                corner(self.x, 0, self.context + side * width),
-                corner(self.weights, self.context, 0),
-                count, width, hidden,
+            example, largest = examples + e * words, vsplat(0)
+            for i in range(words):
+                largest = vmax(largest, magnitudes(&self.vectors[example[i], 0], width))
+            self.scales[e] = vlargest(largest) / self.levels
+            for i in range(words):
+                if e + 4 < remaining:
+                    fetch_row(&self.vectors[example[i + 4 * words], 0], width)
+                round_row(
+                    self.rounded + (e * words + i) * step, &self.vectors[example[i], 0],
+                    width, self.scales[e],
+                )
+        cdef Product product
+        for part in range(PARTS):
+            product = Product(
+                self.rounded + (0 if part == CONTEXT else context + part * step),
+                words * step,
+                (context if part == CONTEXT else step) // 2,
+                self.panels + (0 if part == CONTEXT else context * self.hidden),
+                corner(self.spare, STEPS, 0).data,
+                corner(self.spare, ZEROS, 0).data,
+                corner(self.h, part * GROUP, 0).data,
+                self.hidden,
             )
+            multiply_rows(&product, count)
 
     cdef Py_ssize_t compare(
         self, const int32_t* examples, const float* signs, Py_ssize_t count
     ) noexcept nogil:
-        """Find the losses and `d_h`. The examples that have one move to the front."""
+        """Find the losses and their gradients; returns how many examples have one."""
         cdef Py_ssize_t e, k, j, active = 0, hidden = self.hidden
         cdef Py_ssize_t outputs = self.shares.shape[0]
-        cdef float margin, sign
-        cdef float* h
-        cdef float* d_h
-        cdef float* gap
+        cdef float* gap = corner(self.spare, GAP, 0).data
+        cdef float* d_gap = corner(self.spare, D_GAP, 0).data
+        cdef float* right
+        cdef float* wrong
         cdef float* output
+        cdef float margin, sign
+        cdef vec scale, shared
         cdef bint has_loss
         for e in range(count):
-            h, d_h = corner(self.h, e, 0).data, corner(self.d_h, active, 0).data
-            gap = h + 2 * hidden
+            right = corner(self.h, TRUE_CENTRE * GROUP + e, 0).data
+            wrong = corner(self.h, FALSE_CENTRE * GROUP + e, 0).data
+            scale = vsplat(self.scales[e])
             for j from 0 <= j < hidden by LANES:
-                vstore(gap + j, vsub(hard_tanh(h + j), hard_tanh(h + hidden + j)))
-                vstore(d_h + j, vsplat(0))
+                shared = vload(corner(self.h, CONTEXT * GROUP + e, j).data)
+                shared = vfma(shared, scale, vload(self.top.data + j))
+                vstore(right + j, vfma(vload(right + j), scale, shared))
+                vstore(wrong + j, vfma(vload(wrong + j), scale, shared))
+                vstore(gap + j, vsub(hard_tanh(right + j), hard_tanh(wrong + j)))
+                vstore(d_gap + j, vsplat(0))
             has_loss = False
             for k in range(outputs):
                 sign = signs[e * outputs + k]
-                output = corner(self.weights, self.depth + 1 + k, 0).data
+                output = corner(self.top, 1 + k, 0).data
                 margin = 1 - sign * inner(output, gap, hidden)
                 if sign != 0 and margin > 0:
                     has_loss = True
                     self.loss += self.shares[k] * margin
-                    add_scaled(d_h, output, -sign * self.shares[k], hidden)
-                    output = corner(self.d_weights, self.depth + 1 + k, 0).data
+                    add_scaled(d_gap, output, -sign * self.shares[k], hidden)
+                    output = corner(self.d_weights, self.width + 1 + k, 0).data
                     add_scaled(output, gap, -sign * self.shares[k], hidden)
-            if not has_loss:
-                continue
-            for j in range(hidden):
-                d_h[hidden + j] = -d_h[j] * (fabsf(h[hidden + j]) < 1)
-                d_h[j] *= fabsf(h[j]) < 1
-                d_h[2 * hidden + j] = d_h[j] + d_h[hidden + j]
-            memcpy(
-                &self.active[active, 0], examples + e * self.words,
-                self.words * sizeof(int32_t),
-            )
-            if active < e:
-                memcpy(
-                    corner(self.x, active, 0).data, corner(self.x, e, 0).data,
-                    self.words * self.width * sizeof(float),
-                )
-            active += 1
+            if has_loss:
+                self.active[active] = examples + e * self.words
+                self.keep(active, right, wrong, d_gap)
+                active += 1
         return active
 
-    cdef void backward(self, Py_ssize_t count) noexcept nogil:
-        cdef Py_ssize_t e, part, column, row, size, hidden = self.hidden
-        cdef Matrix d_h
-        memset(self.d_x.data, 0, count * self.d_x.row_step * sizeof(float))
-        for part in range(3):  # the centre, its replacement, the context
-            column = 0 if part == 2 else self.context + part * self.width
-            row = 0 if part == 2 else self.context
-            size = self.context if part == 2 else self.width
-            d_h = corner(self.d_h, 0, part * hidden)
-            add_product(
-                corner(self.d_weights, row, 0), transposed(corner(self.x, 0, column)),
-                d_h, size, count, hidden,
-            )
-            add_product(
-                corner(self.d_x, 0, column), d_h, corner(self.turned, 0, row),
-                count, hidden, size,
-            )
-        for e in range(count):
-            add_scaled(
-                corner(self.d_weights, self.depth, 0).data,
-                corner(self.d_h, e, 2 * hidden).data, 1, hidden,
+    cdef void keep(
+        self, Py_ssize_t active, const float* right, const float* wrong, const float* d_gap
+    ) noexcept nogil:
+        """Note an example's vectors, and the units through which its gradient passes."""
+        cdef Py_ssize_t i, j, width = self.width, start = self.kept * self.x.row_step
+        cdef float* d_right = corner(self.spare, D_PARTS + TRUE_CENTRE, 0).data
+        cdef float* d_wrong = corner(self.spare, D_PARTS + FALSE_CENTRE, 0).data
+        cdef float* d_context = corner(self.spare, D_PARTS + CONTEXT, 0).data
+        cdef float* d_bias = corner(self.d_weights, width, 0).data
+        self.kept += 1
+        for i in range(self.words):
+            for j from 0 <= j < width by LANES:
+                vstore(
+                    self.x.data + start + i * width + j,
+                    vload(&self.vectors[self.active[active][i], 0] + j),
+                )
+        for j from 0 <= j < self.hidden by LANES:
+            vstore(d_right + j, vmul(vload(d_gap + j), slope(right + j)))
+            vstore(d_wrong + j, vmul(vsub(vsplat(0), vload(d_gap + j)), slope(wrong + j)))
+            vstore(d_context + j, vadd(vload(d_right + j), vload(d_wrong + j)))
+        add_scaled(d_bias, d_context, 1, self.hidden)
+        for i in range(PARTS):
+            append_row(
+                corner(self.spare, D_PARTS + i, 0).data, self.hidden,
+                self.by_example[i], active, self.turned.row_step,
+                self.context_by_unit if i == CONTEXT else self.centre_by_unit,
+                start if i == CONTEXT else start + i * width,
             )
 
     cdef void update_vectors(
         self, Py_ssize_t count, float* squares, float rate, Py_ssize_t frozen
     ) noexcept nogil:
-        cdef Py_ssize_t e, i, row, width = self.width
+        cdef Py_ssize_t e, i, row, width = self.width, around = self.words - 2
         cdef float* gradient
         cdef float total
-        for e in range(count):
-            for i in range(self.words):
-                row, gradient = self.active[e, i], corner(self.d_x, e, i * width).data
+        for i in range(self.words):
+            sparse_product(
+                self.d_x, self.by_example[CONTEXT if i < around else i - around],
+                self.turned.data + min(i, around) * width, count, width,
+            )
+            for e in range(count):
+                row, gradient = self.active[e][i], corner(self.d_x, e, 0).data
                 if row >= frozen:
                     total = squares[row] + inner(gradient, gradient, width) / width
                     squares[row] = total
                     add_scaled(&self.vectors[row, 0], gradient, -rate / sqrtf(total), width)
 
     cdef void update_weights(self, float* squares, float rate) noexcept nogil:
-        cdef float* weights = &self.shared[0, 0]
-        cdef vec gradient, total
-        cdef Py_ssize_t at
-        for at from 0 <= at < self.shared.shape[0] * self.hidden by LANES:
-            gradient = vload(self.d_weights.data + at)
-            total = vfma(gradient, gradient, vload(squares + at))
-            vstore(squares + at, total)
-            gradient = vdiv(gradient, vsqrt(total))
-            vstore(weights + at, vfma(vsplat(-rate), gradient, vload(weights + at)))
+        """A word's rows of W at a time. Those of b and U follow the centre's."""
+        cdef Py_ssize_t i, rows, width = self.width, around = self.words - 2
+        for i in range(around + 1):
+            sparse_product(
+                self.d_turned, self.context_by_unit if i < around else self.centre_by_unit,
+                self.x.data + i * width, self.hidden, width,
+            )
+            transpose(self.d_weights, self.d_turned, self.hidden, width)
+            rows = width if i < around else width + 1 + self.shares.shape[0]
+            adagrad(
+                &self.shared[i * width, 0], squares + i * width * self.hidden,
+                self.d_weights.data, rows * self.hidden, rate,
+            )
+
+
+cdef enum:
+    GAP, D_GAP, STEPS, ZEROS, D_PARTS  # rows of `spare`
 
 
 cdef inline vec hard_tanh(const float* x) noexcept nogil:
     return vmin(vmax(vload(x), vsplat(-1)), vsplat(1))
+
+
+cdef inline vec slope(const float* x) noexcept nogil:
+    """Of hard tanh: 1 or 0."""
+    cdef vec room = vsub(vsplat(1), vmul(vload(x), vload(x)))
+    return vmin(vmax(vmul(room, vsplat(1e9)), vsplat(0)), vsplat(1))
+
+
+cdef inline void adagrad(
+    float* weights, float* squares, const float* gradients, Py_ssize_t size, float rate
+) noexcept nogil:
+    cdef vec gradient, total
+    cdef Py_ssize_t at
+    for at from 0 <= at < size by LANES:
+        gradient = vload(gradients + at)
+        total = vfma(gradient, gradient, vload(squares + at))
+        vstore(squares + at, total)
+        gradient = vdiv(gradient, vsqrt(total))
+        vstore(weights + at, vfma(vsplat(-rate), gradient, vload(weights + at)))

@@ -6,9 +6,11 @@
  * vat_least(a, b):  bit j is set where a[j] >= b[j].
  * vadd_pairs(a, b): a[0] + a[1], a[2] + a[3], ..., b[0] + b[1], ...
  * ssplat_pair(p):   p[0], p[1], p[0], p[1], ...
+ * sround(a, b):     a[0], b[0], a[1], b[1], ..., rounded to 16-bit integers.
  * sdot(a, b, c):    a[2j] * b[2j] + a[2j + 1] * b[2j + 1] + c[j] */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -57,6 +59,17 @@ static inline ivec sdot(svec a, svec b, ivec c) {
     ivec low = vmull_s16(vget_low_s16(a), vget_low_s16(b));
     return vaddq_s32(c, vpaddq_s32(low, vmull_high_s16(a, b)));
 }
+static inline svec sround(vec a, vec b) {
+    return vreinterpretq_s16_s32(vsliq_n_s32(vcvtnq_s32_f32(a), vcvtnq_s32_f32(b), 16));
+}
+static inline void transpose_4x4(float *to, ptrdiff_t step, const float *m, ptrdiff_t row) {
+    float32x4x2_t even = vzipq_f32(vload(m), vload(m + 2 * row));
+    float32x4x2_t odd = vzipq_f32(vload(m + row), vload(m + 3 * row));
+    for (int half = 0; half < 2; half++) {
+        vstore(to + 2 * half * step, vzip1q_f32(even.val[half], odd.val[half]));
+        vstore(to + (2 * half + 1) * step, vzip2q_f32(even.val[half], odd.val[half]));
+    }
+}
 static inline unsigned vat_least(vec a, vec b) {
     static const uint32_t bits[4] = {1, 2, 4, 8};
     return vaddvq_u32(vandq_u32(vcgeq_f32(a, b), vld1q_u32(bits)));
@@ -72,6 +85,15 @@ static inline float largest_of_4(__m128 x) {
 static inline float sum_of_4(__m128 x) {
     x = _mm_add_ps(x, _mm_movehl_ps(x, x));
     return _mm_cvtss_f32(_mm_add_ss(x, _mm_shuffle_ps(x, x, 1)));
+}
+static inline void transpose_4x4(float *to, ptrdiff_t step, const float *m, ptrdiff_t row) {
+    __m128 a = _mm_loadu_ps(m), b = _mm_loadu_ps(m + row);
+    __m128 c = _mm_loadu_ps(m + 2 * row), d = _mm_loadu_ps(m + 3 * row);
+    _MM_TRANSPOSE4_PS(a, b, c, d);
+    _mm_storeu_ps(to, a);
+    _mm_storeu_ps(to + step, b);
+    _mm_storeu_ps(to + 2 * step, c);
+    _mm_storeu_ps(to + 3 * step, d);
 }
 
 #if defined(__AVX512F__)
@@ -146,6 +168,10 @@ static inline vec vadd_pairs(vec a, vec b) {
 #define smax X86(max_epi16)
 #define smin X86(min_epi16)
 #define ssplat_pair(p) X86(set1_epi32)(read_pair(p))
+static inline svec sround(vec a, vec b) {
+    svec low = WHOLE(and)(X86(cvtps_epi32)(a), X86(set1_epi32)(0xFFFF));
+    return WHOLE(or)(low, X86(slli_epi32)(X86(cvtps_epi32)(b), 16));
+}
 #if defined(__GNUC__)
 /* With the intrinsics' own type, GCC copies every sum at every step. */
 typedef int32_t ivec __attribute__((vector_size(4 * LANES)));
