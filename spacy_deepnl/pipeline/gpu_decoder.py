@@ -11,7 +11,8 @@ from spacy_deepnl.kernels.cuda.window import GpuWindowKernel, GpuWordCache, tile
 from spacy_deepnl.layers.crf import transitions_of
 from spacy_deepnl.models.encoder import parts_of
 from spacy_deepnl.models.tagger import TaggerModel
-from spacy_deepnl.pipeline.decoder import Entities, Ids, Scores, WindowDecoder
+from spacy_deepnl.pipeline.decoder import Entities, Ids, WindowDecoder
+from spacy_deepnl.pipeline.window_scorer import Scores
 
 # Estimates, which the benchmark's crossover cases check. A batch of fewer words stays
 # on the CPU, as does the decoding of one under LEAST_RATIO times its longest sequence.
@@ -31,12 +32,13 @@ class GpuDecoder(WindowDecoder):
         self, model: TaggerModel, temperature: float, cache_bytes: int
     ) -> None:
         super().__init__(model, temperature, cache_bytes)
-        self._device = self._table.weights.device.id
+        scorer = self._scorer
+        self._device = scorer.table.weights.device.id
         self._gpu_chain = GpuChain(transitions_of(model.layers[-1]) / temperature)
         with self._on_gpu():
-            kernel = GpuWindowKernel(table=self._table.weights, **self._network())
+            kernel = GpuWindowKernel(table=scorer.table.weights, **scorer.network)
             self._gpu_cache = GpuWordCache(
-                kernel, self._table.index, self._describe, cache_bytes
+                kernel, scorer.table.index, scorer.describe, cache_bytes
             )
 
     def score(self, words: Words, threads: int) -> Scores:
@@ -67,10 +69,10 @@ class GpuDecoder(WindowDecoder):
         )
 
     def _score(self, words: Words) -> Any:
-        context = self._extractor.context_keys(words)
-        with self._lock:
+        context = self._scorer.extractor.context_keys(words)
+        with self._scorer.lock:
             scores = self._gpu_cache.score(words, context)
-        if not self._document_context:
+        if not self._scorer.document_context:
             return scores
         own, shared = scores[:, : self.classes], scores[:, self.classes :]
         means = mean_of_others(shared, words.repeats())
