@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from spacy_deepnl.corpus.labels import (
+    UNIVERSAL_TAGS,
     Annotations,
     check_universal,
     decode_entities,
@@ -12,6 +13,7 @@ from spacy_deepnl.corpus.labels import (
 )
 from spacy_deepnl.corpus.sentences import Block, Sentence, spaces_from_comments
 from spacy_deepnl.corpus.sources import format_suffix
+from spacy_deepnl.corpus.trees import find_cycle
 from spacy_deepnl.files import InputError, excerpt
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
@@ -41,7 +43,7 @@ def read_conllu(
     if max(form, *chosen.values(), 0) > MISC:
         raise InputError("CoNLL-U has 10 columns; give a number from 1 to 10", path)
     upos, xpos = chosen.get("pos", UPOS), chosen.get("tag", XPOS)
-    ner = chosen.get("ner", MISC)
+    ner, deprel = chosen.get("ner", MISC), chosen.get("parser", DEPREL)
     # A word with no entity tag is outside any entity, provided that the file has some.
     has_entities = task in ("ner", None) and (ner != MISC or _has_entities(blocks))
     for block in blocks:
@@ -53,14 +55,19 @@ def read_conllu(
         if task in ("pos", None):
             annotations["POS"] = tags = known(columns[upos])
             check_universal(tags, path, lines)
-        if task in ("tag", None):
+        if task in ("tag", "parser", None):
             annotations["TAG"] = known(columns[xpos])
         if has_entities:
             entity_tags = _entity_tags(columns[ner]) if ner == MISC else columns[ner]
             annotations |= decode_entities(entity_tags, path, lines)
         if task is None:
             annotations |= _read_morphology(columns, path, lines)
-            annotations |= _read_tree(columns, path, lines)
+        if task == "parser":  # it learns tags on the side, but does not insist on them
+            annotations["POS"] = [
+                t if t in UNIVERSAL_TAGS else "" for t in columns[upos]
+            ]
+        if task in ("parser", None):
+            annotations |= _read_tree(columns[HEAD], columns[deprel], path, lines)
         spaces = _read_spaces(columns, ranges, comments)
         yield Sentence(columns[form], spaces, annotations, block.starts_document)
 
@@ -142,10 +149,10 @@ def _read_morphology(
 
 
 def _read_tree(
-    columns: list[tuple[str, ...]], path: Path, lines: list[int]
+    heads: Sequence[str], labels: Sequence[str], path: Path, lines: list[int]
 ) -> Annotations:
     offsets, deps = [], []
-    for i, (head, dep) in enumerate(zip(columns[HEAD], columns[DEPREL], strict=True)):
+    for i, (head, dep) in enumerate(zip(heads, labels, strict=True)):
         if head != "_" and not (head.isdecimal() and int(head) <= len(lines)):
             raise InputError(
                 f"found the head {excerpt(head)}, expected 0 to {len(lines)}; "
@@ -153,6 +160,20 @@ def _read_tree(
                 path,
                 lines[i],
             )
-        offsets.append(0 if head in ("_", "0") else int(head) - 1 - i)
-        deps.append("" if "_" in (head, dep) else "ROOT" if dep == "root" else dep)
+        number = 0 if head == "_" else int(head)
+        if number == i + 1:
+            raise _cycle_error(number, path, lines)
+        offsets.append(number and number - 1 - i)
+        deps.append("" if "_" in (head, dep) else dep if number else "ROOT")
+    if (word := find_cycle(offsets)) is not None:
+        raise _cycle_error(word + 1, path, lines)
     return {"HEAD": offsets, "DEP": deps}
+
+
+def _cycle_error(number: int, path: Path, lines: list[int]) -> InputError:
+    return InputError(
+        f"found a cycle: following the heads from word {number} leads back to it; "
+        "correct a head, so that every word leads to the root, whose head is 0",
+        path,
+        lines[number - 1],
+    )

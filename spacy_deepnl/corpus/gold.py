@@ -29,14 +29,17 @@ from spacy_deepnl.corpus.sources import (
     peek,
 )
 from spacy_deepnl.corpus.tables import column_number
+from spacy_deepnl.corpus.trees import find_cycle
 from spacy_deepnl.files import InputError, StrPath, excerpt, read_lines
 
 __all__ = ["GoldReport", "read_gold"]
 
+_TASK_NAMES = ", ".join(TASK_ATTRS)
 _WHERE_LABELS_GO = {
     "pos": "Universal POS tags (CoNLL-U's fourth column, or token.pos_)",
     "tag": "fine-grained tags (CoNLL-U's fifth column, or token.tag_)",
     "ner": "entities (tags such as B-PER, a field 'spans', or doc.ents)",
+    "parser": "trees (CoNLL-U's seventh and eighth columns, or token.head and .dep_)",
 }
 
 
@@ -56,15 +59,15 @@ def read_gold(
 
     source: A file, a folder, a DataFrame, or an iterable of paths, Docs, Examples or
         record dicts.
-    task: "pos", "tag" or "ner" reads what that task needs and insists on finding it.
-        None reads everything.
+    task: One of `TASK_ATTRS`, to read what it needs and insist on finding that. None
+        reads everything.
     documents: Join the sentences of each document that the file marks.
     text_column, label_column: A number from 1 or, in records, a field's name.
     report: Receives the counts, and the spans that could not be used.
     trained: As for `check_language`, which each file must pass.
     """
     if task is not None and task not in TASK_ATTRS:
-        raise InputError(f"found the task {task!r}, expected pos, tag or ner")
+        raise InputError(f"found the task {task!r}, expected one of {_TASK_NAMES}")
     reader = _GoldReader(
         nlp,
         task,
@@ -105,12 +108,20 @@ class _GoldReader:
 
     def _read_file(self, path: Path) -> Iterator[Doc]:
         if format_suffix(path) == ".spacy":
-            return read_docbin(path, self.nlp.vocab)
+            docs = enumerate(read_docbin(path, self.nlp.vocab), 1)
+            return (self._checked(doc, number, path) for number, doc in docs)
         first_line, lines = peek(read_lines(path, self.encoding))
         if is_jsonl(path, first_line):
             return self._read_records(read_jsonl(lines, path), path)
         blocks = list(read_blocks(lines))
         read = read_conllu if is_conllu(path, blocks) else read_columns
+        if self.task == "parser" and blocks and read is not read_conllu:
+            raise InputError(
+                f"found {excerpt(blocks[0].lines[0])}, expected CoNLL-U, which has "
+                "ten columns with tabs between; give a treebank in that format",
+                path,
+                blocks[0].first_line,
+            )
         columns = _index(self.text_column, path), _index(self.label_column, path)
         sentences = read(blocks, path, self.task, *columns)
         return make_docs(sentences, self.nlp.vocab, self.documents)
@@ -128,10 +139,22 @@ class _GoldReader:
                     position,
                 )
             elif item.vocab is self.nlp.vocab:
-                yield item
+                yield self._checked(item, position, IN_MEMORY)
             else:
                 data = item.to_bytes(exclude=["tensor", "user_data"])
-                yield Doc(self.nlp.vocab).from_bytes(data)
+                doc = Doc(self.nlp.vocab).from_bytes(data)
+                yield self._checked(doc, position, IN_MEMORY)
+
+    def _checked(self, doc: Doc, number: int, path: StrPath) -> Doc:
+        if self.task == "parser":
+            word = find_cycle(doc.to_array("HEAD").astype("int64").tolist())
+            if word is not None:
+                raise InputError(
+                    f"found a cycle in Doc {number}: following the heads from token "
+                    f"{word}, {excerpt(doc[word].text)}, leads back to it; correct one",
+                    path,
+                )
+        return doc
 
     def _read_records(
         self, rows: Iterable[tuple[int, Mapping[str, Any]]], path: StrPath
@@ -160,7 +183,7 @@ class _GoldReader:
             raise InputError(
                 f"found no labels for the task {self.task!r}, expected "
                 f"{_WHERE_LABELS_GO[self.task]}; choose the task that fits the data "
-                "(pos, tag or ner), or point to the labels with --label-column",
+                f"({_TASK_NAMES}), or point to the labels with --label-column",
                 path,
                 1,
             )

@@ -6,13 +6,19 @@ from typing import Any
 
 from spacy.language import Language
 from spacy.schemas import ConfigSchemaTraining
-from spacy.util import dict_to_dot, load_model_from_config, registry
+from spacy.util import (
+    dict_to_dot,
+    get_sourced_components,
+    load_model_from_config,
+    registry,
+)
 from thinc.api import Config
 
 from spacy_deepnl.corpus.sources import iter_items
 from spacy_deepnl.files import InputError, StrPath
 from spacy_deepnl.workflows.callbacks import SWITCH_PIPES
 from spacy_deepnl.workflows.corpora import CORPORA
+from spacy_deepnl.workflows.earlier import fit_earlier_components, rename_component
 from spacy_deepnl.workflows.labels import LabelMap, parse_label_map
 from spacy_deepnl.workflows.pipelines import starting_pipeline
 from spacy_deepnl.workflows.placement import Placement, place_new, place_resumed
@@ -85,11 +91,12 @@ def make_config(
         )
     start = starting_pipeline(base, lang)
     config = spec.ready_config()
-    (default_name,) = config["nlp"]["pipeline"]
+    default_name = config["nlp"]["pipeline"][-1]
     if resume:
         placement = place_resumed(spec, start, name)
     else:
         placement = place_new(spec, start, name, default_name, replace)
+    reads_base = fit_earlier_components(config, start, placement.name)
 
     config["nlp"]["lang"] = start.lang
     config["nlp"]["tokenizer"] = start.config.interpolate()["nlp"]["tokenizer"]
@@ -104,7 +111,7 @@ def make_config(
             "encoding": encoding,
         }
         config = _add_feature(config, "gazetteer", "Gazetteer", reader)
-    config = load_model_from_config(config, auto_fill=True).config
+    config = _filled(config)
 
     component = config["components"][default_name]
     if threads is not None and "threads" in component:
@@ -116,15 +123,23 @@ def make_config(
         set_labelled_corpora(config, labels, encoding=encoding, **columns)
     else:
         _set_corpora(config, parse_label_map(labels), encoding=encoding, **columns)
-    _rename_component(config, default_name, placement.name)
+    rename_component(config, default_name, placement.name)
     if base is not None:
         _add_base(config, _path(base), start, placement, resume)
     with explaining_config_errors():
         apply_overrides(config, overrides or {})
         if base is not None:
-            _rest_unneeded_components(config, start, placement.name)
+            _rest_unneeded_components(config, start, placement.name, reads_base)
         _validate(config.interpolate(), start, placement.name)
     return config
+
+
+def _filled(config: Config) -> Config:
+    """With every default written out. Sourced components stay as they are written."""
+    sourced = {n: config["components"][n] for n in get_sourced_components(config)}
+    filled = load_model_from_config(config, auto_fill=True).config
+    filled["components"].update(sourced)
+    return filled
 
 
 def _path(path: StrPath) -> str:
@@ -141,7 +156,7 @@ def _add_vectors(
     config: Config, vectors: StrPath, base: StrPath | None, start: Language
 ) -> Config:
     reader = {"@readers": "spacy_deepnl.Vectors.v1", "source": _path(vectors)}
-    (component,) = config["components"].values()
+    component = config["components"][config["nlp"]["pipeline"][-1]]
     # Vectors hold more than the usual width has room for, and need gentler steps.
     component["model"]["tok2vec"]["embedding_width"] = 96
     config["training"]["optimizer"]["learn_rate"] /= 2
@@ -160,7 +175,7 @@ def _add_vectors(
 def _add_feature(
     config: Config, key: str, kind: str, reader: dict[str, Any] | None
 ) -> Config:
-    (name,) = config["nlp"]["pipeline"]
+    name = config["nlp"]["pipeline"][-1]
     features = {key: {"@misc": f"spacy_deepnl.{kind}Feature.v1"}}
     model = {"tok2vec": {"features": features}}
     config = config.merge({"components": {name: {"model": model}}})
@@ -182,22 +197,16 @@ def _set_corpora(config: Config, renames: dict[str, str], **settings: Any) -> No
     }
 
 
-def _rename_component(config: Config, old: str, new: str) -> None:
-    config["nlp"]["pipeline"] = [new]
-    for sections in (config["components"], config["initialize"]["components"]):
-        if old in sections:
-            sections[new] = sections.pop(old)
-
-
 def _add_base(
     config: Config, source: str, base: Language, placement: Placement, resume: bool
 ) -> None:
     name, pipeline = placement
     base_config = base.config.interpolate()
     frozen = [other for other in pipeline if other != name]
+    at = pipeline.index(name)
     config["nlp"] = {
         **base_config["nlp"],
-        "pipeline": pipeline,
+        "pipeline": [*pipeline[:at], *config["nlp"]["pipeline"], *pipeline[at + 1 :]],
         "disabled": [other for other in frozen if other in base.disabled],
     }
     for sourced in pipeline if resume else frozen:
@@ -211,21 +220,25 @@ def _add_base(
         "vocab": source,
     }
     training = config["training"]
-    training["frozen_components"] = frozen
+    training["frozen_components"] = [*frozen, *training["frozen_components"]]
     ignored = dict.fromkeys(base_config["training"]["score_weights"])
     training["score_weights"] = ignored | training["score_weights"]
 
 
-def _rest_unneeded_components(config: Config, base: Language, name: str) -> None:
+def _rest_unneeded_components(
+    config: Config, base: Language, name: str, reads_base: bool
+) -> None:
     """Run the frozen components that `name` reads from, and switch off the others."""
     training, pipeline = config["training"], config["nlp"]["pipeline"]
     component = config["components"][name]
     if "source" in component:
         component = base.get_pipe_config(name)
     enabled = [n for n in training["frozen_components"] if n in base.pipe_names]
-    if not training["annotating_components"] and _reads_annotations(component):
+    annotating = training["annotating_components"]
+    if reads_base or (not annotating and _reads_annotations(component)):
         earlier = pipeline[: pipeline.index(name)]
-        training["annotating_components"] = [n for n in earlier if n in enabled]
+        needed = {*enabled, *annotating}
+        training["annotating_components"] = [n for n in earlier if n in needed]
     if idle := [n for n in enabled if n not in training["annotating_components"]]:
         switch = {"@callbacks": SWITCH_PIPES, "names": idle}
         training["before_update"] = {**switch, "enabled": False}

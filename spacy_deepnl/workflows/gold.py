@@ -19,7 +19,7 @@ from spacy_deepnl.workflows.tasks import Task
 
 logger = logging.getLogger(__name__)
 
-_LABEL_ATTRS: list[Any] = ["TAG", "POS", "ENT_IOB", "ENT_TYPE"]
+_LABEL_ATTRS: list[Any] = ["TAG", "POS", "ENT_IOB", "ENT_TYPE", "HEAD", "DEP"]
 
 
 def read_reporting(source: Any, nlp: Language, **options: Any) -> Iterator[Doc]:
@@ -52,12 +52,12 @@ class Gold:
 
 
 def split_sentences(doc: Doc) -> list[Doc]:
-    """Each sentence with its tags and entities; far faster than `Span.as_doc`.
+    """Each sentence with its tags, entities and tree; far faster than `Span.as_doc`.
 
-    Sentences that an entity crosses stay together.
+    Sentences that an entity or an arc crosses stay together.
     """
     is_start, iob = doc.to_array(["SENT_START", "ENT_IOB"])[1:].T
-    starts = np.flatnonzero((is_start == 1) & (iob != INSIDE)) + 1
+    starts = np.flatnonzero((is_start == 1) & (iob != INSIDE) & ~_is_crossed(doc)) + 1
     if not len(starts):
         return [doc]
     words, spaces = doc.to_array(["ORTH", "SPACY"]).T.tolist()
@@ -68,6 +68,17 @@ def split_sentences(doc: Doc) -> list[Doc]:
         sentence.has_unknown_spaces = doc.has_unknown_spaces
         sentences.append(sentence.from_array(_LABEL_ATTRS, labels[start:end]))
     return sentences
+
+
+def _is_crossed(doc: Doc) -> Any:
+    """For each token but the first, whether an arc passes over the gap before it."""
+    tokens = np.arange(len(doc))
+    heads = tokens + doc.to_array("HEAD").astype("int64")
+    opened, closed = (
+        np.bincount(end(tokens, heads), minlength=len(doc))
+        for end in (np.minimum, np.maximum)
+    )
+    return (opened - closed).cumsum()[:-1] > 0
 
 
 def _is_ready_made(item: Any) -> bool:

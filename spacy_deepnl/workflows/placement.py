@@ -1,12 +1,12 @@
 """Where a component goes in a base pipeline, and under what name."""
 
 import re
-from itertools import chain, count
 from typing import NamedTuple
 
 from spacy.language import Language
 
 from spacy_deepnl.files import InputError
+from spacy_deepnl.workflows.earlier import free_name
 from spacy_deepnl.workflows.tasks import Task
 
 # A component is saved in a folder of its name, beside these two.
@@ -49,9 +49,7 @@ def place_new(
     removed = [] if not replace else [name] if name in rivals else rivals
     taken = [other for other in base.component_names if other not in removed]
     if name is None:
-        numbered = (f"deepnl_{default_name}_{number}" for number in count(2))
-        names = chain([default_name, f"deepnl_{default_name}"], numbered)
-        name = next(free for free in names if free not in taken)
+        name = free_name(default_name, set(taken))
     elif name in taken:
         raise InputError(
             f"the base pipeline already has a component named {name!r}; choose "

@@ -54,6 +54,16 @@ def test_a_task_reads_only_its_labels(read):
     assert read(TREEBANK, task="tag", label_column=4)[0][0].tag_ == "PROPN"
 
 
+def test_trees_skip_ranges_and_empty_nodes(read):
+    doc = read(TREEBANK.replace("PROPN", "Name"), task="parser")[0]
+    assert [(t.text, t.head.i, t.dep_, t.pos_) for t in doc] == [
+        ("Zoë", 1, "nsubj", ""),
+        ("ca", 1, "ROOT", "AUX"),
+        ("n't", 1, "advmod", "PART"),
+        (".", 1, "punct", "PUNCT"),
+    ]
+
+
 def test_saved_on_windows(read):
     saved = "\ufeff\r\n" + TREEBANK.replace("\n", " \r\n") + "\r\n" * 3
     assert [d.to_json() for d in read(saved)] == [d.to_json() for d in read(TREEBANK)]
@@ -70,6 +80,9 @@ def test_spacing_comes_from_the_text_when_misc_has_none(read):
         ("\tPART\t", "\t", ":6: found 9 fields"),
         ("\tPART\t", "\tRB\t", ":6: found 'RB', expected a Universal POS tag"),
         ("2\tadvmod", "9\tadvmod", ":6: found the head '9', expected 0 to 4"),
+        ("2\tadvmod", "-1\tadvmod", ":6: found the head '-1', expected 0 to 4"),
+        ("2\tadvmod", "3\tadvmod", ":6: found a cycle: .* from word 3"),
+        ("0\troot", "4\troot", ":5: found a cycle: .* from word 2"),
         ("Number=Sing", "Sing", ":3: found the features 'Sing'"),
         ("\n\n", "\n", ":10: found the ID '1', expected 5"),
     ],

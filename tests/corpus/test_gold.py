@@ -51,7 +51,7 @@ def test_unusable_sources(english, write_file, foreign_doc):
         ([foreign_doc], "tag", "no labels for the task 'tag'"),
         ([foreign_doc, 7], None, ":2: found 7"),
         ([], None, "found no text"),
-        ([foreign_doc], "parse", "expected pos, tag or ner"),
+        ([foreign_doc], "parse", "expected one of pos, tag, ner"),
     ]:
         with pytest.raises(InputError, match=message):
             list(read_gold(source, english, task=task))
