@@ -110,12 +110,8 @@ def _split_tables(blocks: list[Block], path: Path) -> Iterator[_Table]:
     if blocks and _HEADER.fullmatch(blocks[0].lines[0]):
         first_line, lines, starts_document = blocks[0]
         blocks = [Block(first_line + 1, lines[1:], starts_document), *blocks[1:]]
-    sample = [line for block in blocks[:SAMPLE_SENTENCES] for line in block.lines]
-    sample = [line for line in sample if line[0] != "#"] or sample
-    tabbed = _mostly(lambda line: "\t" in line, sample)
-    split = _split_at_tabs if tabbed else _split_at_spaces
-    if _mostly(_QUOTED.fullmatch, sample):
-        split = _split_quoted
+    sample, split = _sample_lines(blocks), choose_splitter(blocks)
+    tabbed = split is _split_at_tabs
     widths = Counter(len(split(line)) for line in sample)
     width = max(2, max(widths, key=widths.__getitem__, default=0))
 
@@ -141,6 +137,20 @@ def _split_tables(blocks: list[Block], path: Path) -> Iterator[_Table]:
         if rows:
             columns = list(zip(*rows, strict=True))
             yield _Table(columns, numbers, lines[:start], starts_document)
+
+
+def choose_splitter(blocks: list[Block]) -> Callable[[str], list[str]]:
+    """The function that cuts this file's lines into cells."""
+    sample = _sample_lines(blocks)
+    if _mostly(_QUOTED.fullmatch, sample):
+        return _split_quoted
+    tabbed = _mostly(lambda line: "\t" in line, sample)
+    return _split_at_tabs if tabbed else _split_at_spaces
+
+
+def _sample_lines(blocks: list[Block]) -> list[str]:
+    sample = [line for block in blocks[:SAMPLE_SENTENCES] for line in block.lines]
+    return [line for line in sample if line[0] != "#"] or sample
 
 
 def _split_at_tabs(line: str) -> list[str]:

@@ -13,7 +13,11 @@ _FIRST, _LAST = 0, -1
 # For the categories of the Penn treebanks: the children that may head a phrase, from
 # the best down, each as an end to look from and the beginnings of their categories.
 # Main verbs head their auxiliaries and clauses, which keeps arguments close to them.
-_VERBAL = [(_FIRST, ("VP",)), (_FIRST, ("V", "MD", "AUX")), (_FIRST, ("S", "IP", "ADJP"))]
+_VERBAL = [
+    (_FIRST, ("VP",)),
+    (_FIRST, ("V", "MD", "AUX")),
+    (_FIRST, ("S", "IP", "ADJP")),
+]
 _NOMINAL = [(_LAST, ("NN", "NR", "NT", "NX")), (_FIRST, ("NP", "WHNP")), (_LAST, ("",))]
 _SUBORDINATE = [(_FIRST, ("S", "IP", "CP", "FRAG"))]
 _PREPOSITIONAL = [(_FIRST, ("IN", "TO", "V", "RP")), (_FIRST, ("P",))]

@@ -9,6 +9,7 @@ import numpy as np
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
+from spacy_deepnl.corpus.frames import Extent, store_extents
 from spacy_deepnl.corpus.labels import Annotations
 from spacy_deepnl.corpus.sources import Lines
 
@@ -31,6 +32,7 @@ class Sentence(NamedTuple):
     spaces: Sequence[bool] | None  # None when the file does not say
     annotations: Annotations
     starts_document: bool
+    frames: list[list[Extent]] | None = None
 
 
 def read_blocks(lines: Lines) -> Iterator[Block]:
@@ -127,7 +129,10 @@ def _join(sentences: list[Sentence], vocab: Vocab) -> Doc:
     spaces: list[bool] = []
     columns: dict[str, list[Any]] = {attr: [] for attr in sentences[0].annotations}
     starts: list[int] = []
+    extents: list[Extent] = []
     for sentence in sentences:
+        for start, end, label in chain.from_iterable(sentence.frames or ()):
+            extents.append((len(words) + start, len(words) + end, label))
         words += sentence.words
         spaces += sentence.spaces or [True] * len(sentence.words)
         starts += [1] + [-1] * (len(sentence.words) - 1)
@@ -135,6 +140,8 @@ def _join(sentences: list[Sentence], vocab: Vocab) -> Doc:
             columns[attr] += values
     doc = Doc(vocab, words=words, spaces=spaces)
     doc.has_unknown_spaces = all(sentence.spaces is None for sentence in sentences)
+    if sentences[0].frames is not None:
+        store_extents(doc, extents)
     if "MORPH" in columns:  # spaCy looks features up in their sorted spelling
         add = vocab.morphology.add
         columns["MORPH"] = [m and vocab.strings[add(m)] for m in columns["MORPH"]]

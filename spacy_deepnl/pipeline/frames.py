@@ -1,22 +1,17 @@
-"""`doc._.frames`: who did what to whom, as a view of one span group.
-
-The group lists each predicate, labelled V, and then its arguments. Order alone ties
-them together, so frames go wherever spaCy takes `doc.spans`.
-"""
+"""`doc._.frames`: who did what to whom, as a view of `doc.spans`."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy
-from spacy.tokens import Doc, Span, SpanGroup
+from spacy.tokens import Doc, Span
 
-FRAMES_KEY = "frames"
-PREDICATE = "V"
-
-_ATTRS = {"holds": "frames"}  # marks a group that has another key
-_OFFSETS: list[Any] = ["IDX", "LENGTH"]
-
-Extent = tuple[int, int, str]  # a span's start, end and label
+from spacy_deepnl.corpus.frames import (
+    FRAMES_KEY,
+    PREDICATE,
+    frame_extents,
+    store_extents,
+    without_overlaps,
+)
 
 
 class Frame(NamedTuple):
@@ -29,11 +24,6 @@ class Frame(NamedTuple):
 def register_frames() -> None:
     if not Doc.has_extension("frames"):
         Doc.set_extension("frames", getter=_get_any_frames, setter=set_frames)
-
-
-def frame_keys(doc: Doc) -> list[str]:
-    """The keys of `doc.spans` that hold frames."""
-    return [key for key, group in doc.spans.items() if _holds_frames(key, group)]
 
 
 def get_frames(doc: Doc, key: str | None = None) -> list[Frame] | None:
@@ -56,7 +46,7 @@ def set_frames(doc: Doc, frames: Iterable[Frame], key: str = FRAMES_KEY) -> None
                 f"An argument of {predicate.text!r} has no role; label each with one "
                 f"other than {PREDICATE!r}"
             )
-        if frame != _without_overlaps(frame):
+        if frame != without_overlaps(frame):
             raise ValueError(
                 f"The frame of {predicate.text!r} has spans that overlap or are empty"
             )
@@ -64,69 +54,5 @@ def set_frames(doc: Doc, frames: Iterable[Frame], key: str = FRAMES_KEY) -> None
     store_extents(doc, extents, key)
 
 
-def store_extents(doc: Doc, extents: Iterable[Extent], key: str = FRAMES_KEY) -> None:
-    """Write frames that are in the group's order already."""
-    spans = [Span(doc, start, end, label) for start, end, label in extents]
-    doc.spans[key] = SpanGroup(doc, name=key, attrs=_ATTRS, spans=spans)
-
-
-def frame_extents(doc: Doc, key: str | None = None) -> list[list[Extent]] | None:
-    """As `get_frames`, with each frame as its predicate's extent and its arguments'.
-
-    Retokenising leaves only a span's characters right, so its tokens are found anew.
-    """
-    keys = frame_keys(doc) if key is None else [key] if key in doc.spans else []
-    if not keys:
-        return None
-    spans = [span for key in keys for span in doc.spans[key]]
-    if not spans:
-        return []
-    offsets, lengths = doc.to_array(_OFFSETS).astype("int64").T
-    starts = numpy.searchsorted(
-        offsets + lengths, [span.start_char for span in spans], "right"
-    )
-    ends = numpy.searchsorted(offsets, [span.end_char for span in spans])
-    frames: list[list[Extent]] = []
-    for start, end, span in zip(starts.tolist(), ends.tolist(), spans, strict=True):
-        if (label := span.label_) == PREDICATE:
-            frames.append([])
-        elif not frames:
-            raise ValueError(
-                f"doc.spans[{keys[0]!r}] starts with a span labelled {label!r}; list "
-                f"each predicate, labelled {PREDICATE!r}, before its arguments"
-            )
-        frames[-1].append((start, end, label))
-    return [_without_overlaps(frame) for frame in frames if frame[0][0] < frame[0][1]]
-
-
-def realign_frames(doc: Doc) -> None:
-    """After retokenising, make the groups themselves agree with `doc._.frames`."""
-    for key in frame_keys(doc):
-        frames = frame_extents(doc, key) or []
-        store_extents(doc, [extent for frame in frames for extent in frame], key)
-
-
-def _holds_frames(key: str, group: SpanGroup) -> bool:
-    if group.attrs.get("holds") == _ATTRS["holds"]:
-        return True
-    # `Doc.from_docs` drops attrs, and the key may be in use for something else.
-    return key == FRAMES_KEY and (not len(group) or group[0].label_ == PREDICATE)
-
-
 def _get_any_frames(doc: Doc) -> list[Frame]:
     return get_frames(doc) or []
-
-
-def _without_overlaps(frame: list[Extent]) -> list[Extent]:
-    """A token that spans share goes to the predicate, or else to the first of them."""
-    (first, last, _), *arguments = frame
-    kept, reached = frame[:1] if first < last else [], 0
-    for start, end, label in sorted(arguments):
-        start = max(start, reached)
-        start, end = (
-            (start, min(end, first)) if start < first else (max(start, last), end)
-        )
-        if start < end:
-            kept.append((start, end, label))
-            reached = end
-    return kept
