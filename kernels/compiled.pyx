@@ -5,11 +5,11 @@ from cpython cimport array
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
 from libc.float cimport FLT_MAX
-from libc.math cimport INFINITY, fabsf, log, sqrtf
+from libc.math cimport INFINITY, exp, fabsf, log, sqrtf
 from libc.stdint cimport (
     UINT32_MAX, int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 )
-from libc.string cimport memcpy, memset
+from libc.string cimport memchr, memcpy, memset
 
 import array
 
@@ -130,6 +130,12 @@ include "sampling.pxi"
 include "rows.pxi"
 include "products.pxi"
 include "word2vec.pxi"
+include "recurrence.pxi"
+include "transitions.pxi"
+include "oracle.pxi"
+include "dropout.pxi"
+include "move_loss.pxi"
+include "parsing.pxi"
 include "ranking.pxi"
 include "sentiment.pxi"
 include "paragraphs.pxi"

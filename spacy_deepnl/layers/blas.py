@@ -12,3 +12,10 @@ def with_numpy_blas(layer: Layer) -> Layer:
     if layer.ops.name == "numpy":
         layer.ops = NumpyOps(use_blis=False)
     return layer
+
+
+def on_cpu(layer: Layer) -> Layer:
+    """Keep a layer that has no weights yet on the CPU, even when a GPU is in use."""
+    for node in layer.walk():
+        node.ops = NumpyOps(use_blis=False)
+    return layer

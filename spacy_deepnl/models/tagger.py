@@ -41,18 +41,14 @@ def forward(
     model: TaggerModel, words: Words, is_train: bool
 ) -> tuple[Floats2d, Callable[[Floats2d], None]]:
     tok2vec, output, _ = model.layers
-    encode = encode_words if is_window_encoder(tok2vec) else _encode_docs
-    X, backprop_encoder = encode(tok2vec, words, is_train)
+    X, backprop_encoder = run_encoder(tok2vec, words, is_train)
     Y, backprop_output = output(X, is_train)
     return Y, lambda dY: backprop_encoder(backprop_output(dY))
 
 
 def init(model: TaggerModel, X: Words, Y: Any = None) -> None:
     """Start afresh, with no labels."""
-    tok2vec = model.layers[0]
-    tok2vec.initialize(X=X.docs)
-    width = tok2vec.maybe_get_dim("nO") or tok2vec.predict(X.docs)[0].shape[1]
-    clear_labels(model, width)
+    clear_labels(model, initialize_encoder(model.layers[0], X))
 
 
 def clear_labels(model: TaggerModel, width: int | None = None) -> None:
@@ -90,9 +86,18 @@ def _output_layer(nO: int | None = None, nI: int | None = None) -> Model[Any, An
     return with_numpy_blas(Linear(nO, nI, init_W=zero_init))
 
 
-def _encode_docs(
+def initialize_encoder(tok2vec: Tok2Vec, sample: Words) -> int:
+    """Returns the width of its rows."""
+    tok2vec.initialize(X=sample.docs)
+    return tok2vec.maybe_get_dim("nO") or tok2vec.predict(sample.docs)[0].shape[1]
+
+
+def run_encoder(
     tok2vec: Tok2Vec, words: Words, is_train: bool
 ) -> tuple[Floats2d, Callable[[Floats2d], None]]:
+    """One row a word, from the window encoder or any other."""
+    if is_window_encoder(tok2vec):
+        return encode_words(tok2vec, words, is_train)
     docs, positions = words.docs, words.positions
     ops: Any = tok2vec.ops
     outputs, backprop_docs = tok2vec(docs, is_train)

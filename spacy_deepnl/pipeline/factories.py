@@ -133,6 +133,46 @@ def make_ner(
 
 
 @Language.factory(
+    "deepnl_parser",
+    assigns=["token.dep", "token.head", "token.is_sent_start", "doc.sents"],
+    default_config={
+        **_labeller_defaults(document_context=False),
+        "model": {
+            "@architectures": "spacy_deepnl.TransitionParser.v1",
+            "tok2vec": {"@architectures": "spacy_deepnl.WindowEncoder.v1", "window": 1},
+        },
+        "fill_pos": True,
+        "scorer": {"@scorers": "spacy.parser_scorer.v1"},
+    },
+    default_score_weights={
+        "dep_uas": 0.0,
+        "dep_las": 1.0,
+        "dep_las_per_type": None,
+        "sents_p": None,
+        "sents_r": None,
+        "sents_f": 0.0,
+    },
+)
+def make_parser(
+    nlp: Language,
+    name: str,
+    model: Model,  # type: ignore[type-arg]
+    fill_pos: bool,
+    threads: int,
+    cache_megabytes: float,
+    scorer: Callable[..., Any] | None,
+) -> TrainablePipe:
+    from spacy_deepnl.pipeline.parser import DependencyParser
+
+    settings = {
+        "threads": threads,
+        "cache_megabytes": cache_megabytes,
+        "scorer": scorer,
+    }
+    return DependencyParser(nlp.vocab, model, name, fill_pos=fill_pos, **settings)
+
+
+@Language.factory(
     "deepnl_sentiment",
     assigns=[
         "doc.cats",
