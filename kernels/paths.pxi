@@ -133,7 +133,8 @@ cdef inline void write_path_keys(
     if t == length - 1 or routes[t + 1].twig != route.twig:
         twig_edges += 2
     cdef uint64_t outside = (t > route.junction) + (t >= route.junction)
-    cdef uint64_t downs = min(route.downs, 3), j
+    cdef uint64_t downs = min(route.downs, 3)
+    cdef int j
     keys[0] = side + 4 * distance_band(max(t - predicate, predicate - t))
     keys[1] = side + 4 * outside + 16 * ups + 128 * downs
     keys[2] = place + 32 * branch_edges + 128 * twig_edges
