@@ -43,9 +43,9 @@ def FeatureEmbedding(
         params={"V": None},
         attrs={
             "extractor": extractor,
-            "hiding": _Hiding(rare_count, feature_dropout, word_dropout),
+            "hiding": Hiding(rare_count, feature_dropout, word_dropout),
             "dropout_rate": 0.0,
-            "counted": _CountedDocs(),
+            "counted": CountedDocs(),
         },
         layers=[ByteDropout()],
         shims=[EmbeddingTable(width)],
@@ -90,14 +90,14 @@ def init(model: EmbeddingModel, X: Words, Y: Any = None) -> None:
     extractor: Extractor = model.attrs["extractor"]
     extractor.initialize(X.docs[0].vocab)
     table_of(model).clear()
-    model.attrs["counted"] = _CountedDocs()
+    model.attrs["counted"] = CountedDocs()
     if extractor.vectors:
         shape = sum(feature.width for feature in extractor.vectors), model.get_dim("nO")
         model.set_param("V", glorot_uniform_init(model.ops, shape))
 
 
 @dataclass
-class _Hiding:
+class Hiding:
     rare_count: float
     feature_dropout: float
     word_dropout: float
@@ -110,7 +110,7 @@ class _Hiding:
         return shown & (numpy.random.random((len(counts), 1)) >= self.word_dropout)
 
 
-class _CountedDocs:
+class CountedDocs:
     """Lets features be counted while training runs, once each however many epochs
     there are. A pass beforehand would miss streamed corpora and resumed training."""
 

@@ -51,16 +51,16 @@ def init(model: TaggerModel, X: Words, Y: Any = None) -> None:
     clear_labels(model, initialize_encoder(model.layers[0], X))
 
 
-def clear_labels(model: TaggerModel, width: int | None = None) -> None:
-    model.layers[1:] = _output_layer(nI=width), CRF()
+def clear_labels(model: Model[Any, Any], width: int | None = None) -> None:
+    model.layers[-2:] = _output_layer(nI=width), CRF()
 
 
-def set_labels(model: TaggerModel, legal: NDArray[numpy.bool_]) -> None:
+def set_labels(model: Model[Any, Any], legal: NDArray[numpy.bool_]) -> None:
     """Grow to the labels of a mask of legal transitions, keeping what is learned.
 
     The layers are new ones, so an optimiser starts their moments afresh.
     """
-    _, old_output, old_crf = model.layers
+    old_output, old_crf = model.layers[-2:]
     size = len(legal) - 1
     output: Any = _output_layer(size, old_output.get_dim("nI"))
     crf: Any = CRF(size)
@@ -79,7 +79,7 @@ def set_labels(model: TaggerModel, legal: NDArray[numpy.bool_]) -> None:
         crf.get_param("transitions")[model.ops.xp.ix_(kept, kept)] = old_crf.get_param(
             "transitions"
         )
-    model.layers[1:] = output, crf
+    model.layers[-2:] = output, crf
 
 
 def _output_layer(nO: int | None = None, nI: int | None = None) -> Model[Any, Any]:

@@ -119,7 +119,7 @@ class WordLearner(Component, Generic[D]):
         words = Words([example.predicted for example in examples])
         if not words:
             return losses
-        gold = align_gold(examples, words, self.gold_columns)
+        gold = self.read_gold(examples, words)
         self._add_labels(self._labels_in(gold, examples))
         set_dropout_rate(self.model, drop)
         with explaining_gpu_memory(_LESS_TRAINING):
@@ -133,7 +133,11 @@ class WordLearner(Component, Generic[D]):
         with explaining_gpu_memory(_LESS_TRAINING):
             super().finish_update(sgd)
 
-    def learn(self, words: Words, gold: Gold) -> float:
+    def read_gold(self, examples: Sequence[Example], words: Words) -> Any:
+        """What the methods below take as `gold`."""
+        return align_gold(examples, words, self.gold_columns)
+
+    def learn(self, words: Words, gold: Any) -> float:
         """Add a batch's gradients to the model, and return its loss."""
         raise NotImplementedError
 
@@ -172,7 +176,7 @@ class WordLearner(Component, Generic[D]):
         total = unknown = 0
         for batch in minibatch(examples, 256):
             words = Words([example.predicted for example in batch])
-            gold = align_gold(batch, words, self.gold_columns)
+            gold = self.read_gold(batch, words)
             labels.update(self._labels_in(gold, batch))
             total += len(words)
             unknown += int(self.is_unknown(gold).sum())
@@ -183,10 +187,10 @@ class WordLearner(Component, Generic[D]):
             )
         return sorted(labels)
 
-    def is_unknown(self, gold: Gold) -> NDArray[numpy.bool_]:
+    def is_unknown(self, gold: Any) -> NDArray[numpy.bool_]:
         raise NotImplementedError
 
-    def _labels_in(self, gold: Gold, examples: Sequence[Example]) -> list[str]:
+    def _labels_in(self, gold: Any, examples: Sequence[Example]) -> list[str]:
         ids = numpy.unique(gold.tokens[gold.first, -1]).tolist()
         return [examples[0].reference.vocab.strings[i] for i in ids if i]
 

@@ -15,14 +15,12 @@ from thinc.api import Optimizer
 from spacy_deepnl.corpus import labels as iob_codes
 from spacy_deepnl.kernels import Words, decode_entities
 from spacy_deepnl.layers.crf import make_chain
+from spacy_deepnl.layers.span_classes import FIRST, LAST, MIDDLE, ONLY, legal_span_steps
 from spacy_deepnl.models.tagger import TaggerModel
 from spacy_deepnl.pipeline.annotations import register_extensions, store_confidence
 from spacy_deepnl.pipeline.decoder import Entities
 from spacy_deepnl.pipeline.gold import Gold, Indices, align_gold
 from spacy_deepnl.pipeline.labeller import UNKNOWN, SequenceLabeller
-
-# Class 0 is outside any entity. The others are 1 + 4 * label + one of these.
-FIRST, MIDDLE, LAST, ONLY = range(4)
 
 # From 1 up: a few dev entities that are all right must not make the model surer.
 TEMPERATURES = [round(1.1**step, 2) for step in range(18)]
@@ -119,12 +117,7 @@ class EntityRecognizer(SequenceLabeller):
         self._needs_calibration = False
 
     def legal_transitions(self) -> NDArray[numpy.bool_]:
-        # The edge of a sequence behaves like a word outside any entity.
-        label, part = numpy.divmod(numpy.arange(4 * len(self.labels)), 4)
-        label, part = numpy.pad(label, 1), numpy.pad(part, 1, constant_values=ONLY)
-        opens = numpy.isin(part, [FIRST, MIDDLE])[:, None]
-        continues = numpy.isin(part, [MIDDLE, LAST])
-        return numpy.where(opens, continues & (label[:, None] == label), ~continues)
+        return legal_span_steps(len(self.labels))
 
     def is_unknown(self, gold: Gold) -> NDArray[numpy.bool_]:
         return _entity_numbers(gold) == UNKNOWN
