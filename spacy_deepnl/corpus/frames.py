@@ -17,6 +17,7 @@ _ATTRS = {"holds": "frames"}  # marks a group that has another key
 _OFFSETS: list[Any] = ["IDX", "LENGTH"]
 
 Extent = tuple[int, int, str]  # a span's start, end and label
+Frames = list[list[Extent]]
 
 
 def store_extents(doc: Doc, extents: Iterable[Extent], key: str = FRAMES_KEY) -> None:
@@ -25,7 +26,7 @@ def store_extents(doc: Doc, extents: Iterable[Extent], key: str = FRAMES_KEY) ->
     doc.spans[key] = SpanGroup(doc, name=key, attrs=_ATTRS, spans=spans)
 
 
-def frame_extents(doc: Doc, key: str | None = None) -> list[list[Extent]] | None:
+def frame_extents(doc: Doc, key: str | None = None) -> Frames | None:
     """Each frame as its predicate's extent and then its arguments', from the group
     `key` or from any that holds frames; None if the Doc has no such group.
 
@@ -42,7 +43,7 @@ def frame_extents(doc: Doc, key: str | None = None) -> list[list[Extent]] | None
         offsets + lengths, [span.start_char for span in spans], "right"
     )
     ends = numpy.searchsorted(offsets, [span.end_char for span in spans])
-    frames: list[list[Extent]] = []
+    frames: Frames = []
     for start, end, span in zip(starts.tolist(), ends.tolist(), spans, strict=True):
         if (label := span.label_) == PREDICATE:
             frames.append([])

@@ -9,7 +9,7 @@ import numpy as np
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from spacy_deepnl.corpus.frames import Extent, store_extents
+from spacy_deepnl.corpus.frames import Extent, Frames, store_extents
 from spacy_deepnl.corpus.labels import Annotations
 from spacy_deepnl.corpus.sources import Lines
 
@@ -32,7 +32,7 @@ class Sentence(NamedTuple):
     spaces: Sequence[bool] | None  # None when the file does not say
     annotations: Annotations
     starts_document: bool
-    frames: list[list[Extent]] | None = None
+    frames: Frames | None = None
 
 
 def read_blocks(lines: Lines) -> Iterator[Block]:

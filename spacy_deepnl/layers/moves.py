@@ -8,7 +8,13 @@ import numpy
 from numpy.typing import NDArray
 from thinc.api import Model
 
-from spacy_deepnl.kernels import Move, MoveScorer, StateFeatures, explore_moves, learn_moves
+from spacy_deepnl.kernels import (
+    Move,
+    MoveScorer,
+    StateFeatures,
+    explore_moves,
+    learn_moves,
+)
 from spacy_deepnl.layers.blas import on_cpu
 from spacy_deepnl.layers.dropout import byte_cut, random_bytes
 
