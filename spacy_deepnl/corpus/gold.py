@@ -15,10 +15,12 @@ from spacy.training import Example
 from spacy_deepnl.corpus.columns import read_columns
 from spacy_deepnl.corpus.conllu import is_conllu, read_conllu
 from spacy_deepnl.corpus.docbin import read_docbin
+from spacy_deepnl.corpus.frames import frame_keys
 from spacy_deepnl.corpus.jsonl import is_jsonl, read_jsonl
-from spacy_deepnl.corpus.labels import TASK_ATTRS
+from spacy_deepnl.corpus.labels import GOLD_TASKS, SRL, TASK_ATTRS
 from spacy_deepnl.corpus.language import checking_language
 from spacy_deepnl.corpus.offsets import read_offsets
+from spacy_deepnl.corpus.propositions import has_propositions, read_propositions
 from spacy_deepnl.corpus.report import GoldReport
 from spacy_deepnl.corpus.sentences import make_docs, read_blocks
 from spacy_deepnl.corpus.sources import (
@@ -34,12 +36,13 @@ from spacy_deepnl.files import InputError, StrPath, excerpt, read_lines
 
 __all__ = ["GoldReport", "read_gold"]
 
-_TASK_NAMES = ", ".join(TASK_ATTRS)
+_TASK_NAMES = ", ".join(GOLD_TASKS)
 _WHERE_LABELS_GO = {
     "pos": "Universal POS tags (CoNLL-U's fourth column, or token.pos_)",
     "tag": "fine-grained tags (CoNLL-U's fifth column, or token.tag_)",
     "ner": "entities (tags such as B-PER, a field 'spans', or doc.ents)",
     "parser": "trees (CoNLL-U's seventh and eighth columns, or token.head and .dep_)",
+    SRL: "roles (columns of brackets as in CoNLL-2005 and 2012, or doc._.frames)",
 }
 
 
@@ -59,14 +62,14 @@ def read_gold(
 
     source: A file, a folder, a DataFrame, or an iterable of paths, Docs, Examples or
         record dicts.
-    task: One of `TASK_ATTRS`, to read what it needs and insist on finding that. None
+    task: One of `GOLD_TASKS`, to read what it needs and insist on finding that. None
         reads everything.
     documents: Join the sentences of each document that the file marks.
     text_column, label_column: A number from 1 or, in records, a field's name.
     report: Receives the counts, and the spans that could not be used.
     trained: As for `check_language`, which each file must pass.
     """
-    if task is not None and task not in TASK_ATTRS:
+    if task is not None and task not in GOLD_TASKS:
         raise InputError(f"found the task {task!r}, expected one of {_TASK_NAMES}")
     reader = _GoldReader(
         nlp,
@@ -114,6 +117,11 @@ class _GoldReader:
         if is_jsonl(path, first_line):
             return self._read_records(read_jsonl(lines, path), path)
         blocks = list(read_blocks(lines))
+        columns = _index(self.text_column, path), _index(self.label_column, path)
+        is_unguided = self.task != "ner" and self.label_column is None
+        if self.task == SRL or (is_unguided and has_propositions(blocks)):
+            sentences = read_propositions(blocks, path, *columns, self.report)
+            return make_docs(sentences, self.nlp.vocab, self.documents)
         read = read_conllu if is_conllu(path, blocks) else read_columns
         if self.task == "parser" and blocks and read is not read_conllu:
             raise InputError(
@@ -122,7 +130,6 @@ class _GoldReader:
                 path,
                 blocks[0].first_line,
             )
-        columns = _index(self.text_column, path), _index(self.label_column, path)
         sentences = read(blocks, path, self.task, *columns)
         return make_docs(sentences, self.nlp.vocab, self.documents)
 
@@ -146,7 +153,7 @@ class _GoldReader:
                 yield self._checked(doc, position, IN_MEMORY)
 
     def _checked(self, doc: Doc, number: int, path: StrPath) -> Doc:
-        if self.task == "parser":
+        if self.task in ("parser", SRL):
             word = find_cycle(doc.to_array("HEAD").astype("int64").tolist())
             if word is not None:
                 raise InputError(
@@ -167,10 +174,15 @@ class _GoldReader:
         attrs: list[Any] = [v for k, v in TASK_ATTRS.items() if self.task in (k, None)]
         n_tokens = n_labelled = 0
         for doc in checking_language(self.nlp, docs, path, trained=self.trained):
-            labels = doc.to_array(attrs)
-            labelled = int(
-                np.count_nonzero(labels if self.task else labels.any(axis=1))
-            )
+            if self.task in (SRL, None) and frame_keys(doc):
+                labelled = len(doc)
+            elif self.task == SRL:
+                labelled = 0
+            else:
+                labels = doc.to_array(attrs)
+                labelled = int(
+                    np.count_nonzero(labels if self.task else labels.any(axis=1))
+                )
             n_tokens += len(doc)
             n_labelled += labelled
             self.report.docs += 1

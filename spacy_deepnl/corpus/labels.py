@@ -9,6 +9,8 @@ from spacy.parts_of_speech import IDS
 from spacy_deepnl.files import InputError, StrPath, excerpt
 
 TASK_ATTRS = {"pos": "POS", "tag": "TAG", "ner": "ENT_IOB", "parser": "DEP"}
+SRL = "srl"  # whose labels are spans
+GOLD_TASKS = (*TASK_ATTRS, SRL)
 UNIVERSAL_TAGS = frozenset(IDS) - {""}
 UNKNOWN, INSIDE, OUTSIDE, BEGIN = range(4)  # the values of `Token.ent_iob`
 

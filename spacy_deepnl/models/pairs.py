@@ -16,6 +16,7 @@ Keys = NDArray[numpy.uint64]
 _TREE: list[Any] = [IDS["HEAD"], IDS["DEP"]]
 # So many letters stand for a word, which joins many of its inflections.
 _STEMS = Speller([(int(Spelling.PREFIX), 5, 0)])
+_LONG_ARC = 6  # words
 
 
 class Tree(NamedTuple):
@@ -72,6 +73,33 @@ def read_tree(words: Words) -> Tree:
 def no_tree(words: Words) -> Tree:
     size = len(words)
     return Tree(numpy.arange(size, dtype="int32"), numpy.zeros(size, "uint64"))
+
+
+def with_mistakes(tree: Tree, rate: float) -> Tree:
+    """Move or relabel about this share of the arcs, the long ones most.
+
+    A parser is far better on the sentences that it learned from than on new text. A
+    labeller that saw only those trees would never learn when to overrule one.
+    """
+    heads, labels = tree
+    words = numpy.arange(len(heads), dtype="int32")
+    lengths = abs(heads - words).clip(max=_LONG_ARC)
+    draws = numpy.random.random(len(words)) * (lengths.mean() + 1e-9)
+    kinds = numpy.where(
+        draws < rate * lengths, numpy.random.randint(3, size=len(words)), -1
+    )
+    # Down: to a word at the edge of a neighbouring phrase, on the head's side.
+    lower = words + numpy.sign(heads - words)
+    for _ in range(_LONG_ARC):
+        is_between = (heads[lower] - words) * (heads - heads[lower]) > 0
+        climbs = is_between & (numpy.random.random(len(words)) < 0.7)
+        lower = numpy.where(climbs, heads[lower], lower)
+    lower = numpy.where(heads[lower] == words, heads, lower)
+    others = labels[numpy.random.choice(len(words), len(words))]
+    return Tree(
+        numpy.select([kinds == 0, kinds == 1], [heads[heads], lower], heads),
+        numpy.where(kinds == 2, others, labels),
+    )
 
 
 def find_windows(words: Words, predicates: NDArray[Any], reach: int) -> Windows:

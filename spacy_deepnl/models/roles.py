@@ -84,6 +84,7 @@ class Layers(NamedTuple):
 def build_role_labeller(
     tok2vec: Model,  # type: ignore[type-arg]
     parse: bool = True,
+    parse_noise: float = 0.1,
     reach: int = 50,
     span_width: int = 64,
     span_depth: int = 2,
@@ -94,6 +95,7 @@ def build_role_labeller(
     """Scores predicates, spans and roles. All but the encoder runs on the CPU.
 
     parse: Read the dependency tree that an earlier component sets.
+    parse_noise: The share of its arcs that training with dropout gets wrong on purpose.
     reach: How many words from its predicate an argument may extend.
     span_width, span_depth: Of the network over words, which finds spans.
     word_width: Of what each of five words tells the network over spans.
@@ -108,6 +110,8 @@ def build_role_labeller(
         raise ValueError(
             f"Use widths from 1 to {WIDEST}, depths from 0, and a reach of 1 or more"
         )
+    if not 0 <= parse_noise <= 1:
+        raise ValueError(f"parse_noise is {parse_noise}; use a share from 0 to 1")
     legal = legal_span_steps(2)
     span_crf = CRF(len(legal) - 1)
     span_crf.attrs["legal"] = legal
@@ -122,7 +126,13 @@ def build_role_labeller(
         Linear(),
         CRF(),
     ]
-    attrs = {"parse": parse, "reach": reach, "counted": CountedDocs()}
+    attrs = {
+        "parse": parse,
+        "parse_noise": parse_noise,
+        "reach": reach,
+        "counted": CountedDocs(),
+        "dropout_rate": 0.0,
+    }
     model: RoleModel = on_cpu(
         Model(NAME, forward, init=init, attrs=attrs, layers=layers)
     )

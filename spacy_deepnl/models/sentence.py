@@ -1,11 +1,11 @@
-"""The sentence approach: a network over a whole sequence, told where its predicate is."""
+"""The sentence approach: a network over a sequence that has a predicate."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy
 from numpy.typing import NDArray
-from thinc.api import Model, Ragged
+from thinc.api import Model
 
 from spacy_deepnl.kernels import add_gathered
 from spacy_deepnl.layers.blas import on_cpu

@@ -8,6 +8,7 @@ from typing import Any
 
 from spacy.tokens import Doc, Span, SpanGroup
 
+from spacy_deepnl.pipeline.frames import register_frames
 from spacy_deepnl.pipeline.polarity import register_sentiment_extensions
 
 MORPH_LABEL = "MORPH"
@@ -15,6 +16,7 @@ MORPH_LABEL = "MORPH"
 
 def register_extensions() -> None:
     register_sentiment_extensions()
+    register_frames()
     if not Span.has_extension("confidence"):
         Span.set_extension("confidence", getter=get_confidence, setter=_set_confidence)
 

@@ -173,6 +173,52 @@ def make_parser(
 
 
 @Language.factory(
+    "deepnl_srl",
+    assigns=["doc.spans", "doc._.frames"],
+    default_config={
+        **_labeller_defaults(document_context=False),
+        "model": {
+            "@architectures": "spacy_deepnl.RoleLabeller.v1",
+            "tok2vec": {"@architectures": "spacy_deepnl.WindowEncoder.v1"},
+        },
+        "spans_key": "frames",
+        "threshold": 0.4,
+        "scorer": {"@scorers": "spacy_deepnl.srl_scorer.v1"},
+    },
+    default_score_weights={
+        "srl_f": 1.0,
+        "srl_p": None,
+        "srl_r": None,
+        "srl_gold_f": 0.0,
+        "srl_predicate_f": 0.0,
+        "srl_per_type": None,
+    },
+)
+def make_srl(
+    nlp: Language,
+    name: str,
+    model: Model,  # type: ignore[type-arg]
+    spans_key: str,
+    threshold: float,
+    threads: int,
+    cache_megabytes: float,
+    scorer: Callable[..., Any] | None,
+) -> TrainablePipe:
+    from spacy_deepnl.pipeline.srl import RoleLabeller
+
+    return RoleLabeller(
+        nlp.vocab,
+        model,
+        name,
+        spans_key=spans_key,
+        threshold=threshold,
+        threads=threads,
+        cache_megabytes=cache_megabytes,
+        scorer=scorer,
+    )
+
+
+@Language.factory(
     "deepnl_sentiment",
     assigns=[
         "doc.cats",

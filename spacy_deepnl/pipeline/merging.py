@@ -10,6 +10,8 @@ from spacy.tokens import Doc, Span, Token
 # `Doc.retokenize` ends by calling this. Its own checks take quadratic time.
 from spacy.tokens._retokenize import _merge  # type: ignore[attr-defined]
 
+from spacy_deepnl.corpus.frames import frame_keys, realign_frames
+
 
 def merge_spans(
     doc: Doc, spans: Iterable[Span], find_head: Callable[[Span], Token]
@@ -20,7 +22,8 @@ def merge_spans(
         the lemma.
     find_head: Gives the token whose tags are kept, if the Doc has no parse.
     """
-    groups = [(group, list(group)) for group in doc.spans.values()]
+    frames = frame_keys(doc)  # these give way: "kick the bucket" has no object
+    groups = [(g, list(g)) for key, g in doc.spans.items() if key not in frames]
     marked = [*doc.ents, *(span for _, members in groups for span in members)]
     edges = {edge for span in marked for edge in (span.start, span.end)}
     chosen = [s for s in spans if edges.isdisjoint(range(s.start + 1, s.end))]
@@ -44,6 +47,7 @@ def merge_spans(
         for i, old in enumerate(members):
             start, end = moved[old.start], moved[old.end]
             group[i] = Span(doc, start, end, old.label, kb_id=old.kb_id, span_id=old.id)
+    realign_frames(doc)
     for span, polarity in zip(chosen, polarities, strict=True):
         if polarity is not None:
             doc[moved[span.start]]._.polarity = polarity

@@ -17,7 +17,14 @@ from spacy_deepnl.files import InputError
 from spacy_deepnl.kernels import Words
 from spacy_deepnl.layers.crf import CRFModel
 from spacy_deepnl.models import roles as network
-from spacy_deepnl.models.pairs import Tree, find_windows, make_pairs, no_tree, read_tree
+from spacy_deepnl.models.pairs import (
+    Tree,
+    find_windows,
+    make_pairs,
+    no_tree,
+    read_tree,
+    with_mistakes,
+)
 from spacy_deepnl.models.roles import RoleModel, Scores
 from spacy_deepnl.models.sentence import Floats
 from spacy_deepnl.models.tagger import set_labels
@@ -192,7 +199,9 @@ class RoleLabeller(WordLearner[RoleDecoder]):
             raise InputError(self._explain_missing_parse(is_train))
         if is_train:
             self._add_parse_labels(labels)
-            return tree
+            settings = self.model.attrs
+            noise = settings["parse_noise"] if settings["dropout_rate"] else 0
+            return with_mistakes(tree, noise) if noise else tree
         known = self.cfg["parse_labels"]
         is_new = [_relation(label) not in known for label in labels]
         if counts[is_new].sum() > MOST_UNKNOWN_LABELS * len(words):
