@@ -7,6 +7,7 @@ import numpy as np
 from spacy.tokens import Doc
 
 from spacy_deepnl.corpus.records import Record
+from spacy_deepnl.render.frames import add_frame_fields
 from spacy_deepnl.render.idioms import add_idiom_fields
 from spacy_deepnl.render.records import entities, morphs, token_columns
 from spacy_deepnl.render.sentiment import text_scores
@@ -82,6 +83,7 @@ def _misc(doc: Doc, text: str, starts: list[int], ends: list[int]) -> list[str]:
             f"MorphConfidence={morph['confidence']}|"
         )
     add_idiom_fields(doc, tags)
+    add_frame_fields(doc, tags)
     return [
         f"{tag}{'SpaceAfter=No|' if text[end : end + 1].strip() else ''}"
         f"TokenRange={start}:{end}"

@@ -8,6 +8,7 @@ from spacy.tokens import Doc
 from spacy_deepnl.corpus.records import Record
 from spacy_deepnl.pipeline.annotations import get_confidence, get_morphs
 from spacy_deepnl.pipeline.sense_annotations import get_senses
+from spacy_deepnl.render.frames import frame_records
 from spacy_deepnl.render.idioms import idiom_records
 from spacy_deepnl.render.sentiment import polarity_column, text_scores
 
@@ -86,6 +87,8 @@ class RecordMaker:
 
     def __call__(self, doc: Doc, record: Record) -> dict[str, Any]:
         annotations = {"ents": entities(doc, record.text)} | text_scores(doc)
+        if (frames := frame_records(doc, record.text)) is not None:
+            annotations["frames"] = frames
         if (found := morphs(doc)) is not None:
             annotations["morphs"] = found
         if (idioms := idiom_records(doc, record.text)) is not None:
