@@ -24,6 +24,7 @@ class Task(NamedTuple):
 POS = Task("pos", "pos", "morphologizer", ("POS",), "pos_acc", "UPOS accuracy")
 TAG = Task("tag", "tagger", "tagger", ("TAG",), "tag_acc", "XPOS accuracy")
 NER = Task("ner", "ner", "ner", ("ENT_IOB", "ENT_TYPE"), "ents_f", "F1")
+PARSER = Task("parser", "parser", "parser", ("HEAD", "DEP"), "dep_las", "LAS")
 
 
 @dataclass(frozen=True)

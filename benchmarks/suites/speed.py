@@ -69,13 +69,10 @@ def tokens_per_second(pipeline: Pipeline, texts: list[str], mode: Mode) -> float
 
 
 @cache
-def fastest_peer(data: Path, dataset: Dataset) -> Pipeline:
+def fastest_peer(data: Path, components: tuple[str, ...]) -> Pipeline:
     texts = wikipedia.take(wikipedia.paragraphs(data), PEER_TOKENS)
     return max(
-        (
-            Pipeline(PEER_PIPELINE, PEER_COMPONENTS[dataset], n)
-            for n in PEER_BATCH_SIZES
-        ),
+        (Pipeline(PEER_PIPELINE, components, n) for n in PEER_BATCH_SIZES),
         key=lambda peer: in_fresh_process(tokens_per_second, peer, texts, "docs"),
     )
 
@@ -102,36 +99,47 @@ class Case:
         pipelines = {
             side: self.ours(run)
             if side == OURS
-            else fastest_peer(run.data, self.dataset)
+            else fastest_peer(run.data, PEER_COMPONENTS[self.dataset])
             for side in run.sides
         }
-        calls = self.mode == "calls"
-        source = (wikipedia.short_sentences if calls else wikipedia.paragraphs)(
-            run.data
-        )
-        rates: dict[str, list[float]] = {side: [] for side in run.sides}
-        for _ in range(run.repeats):
-            texts = wikipedia.take(source, self.tokens)
-            capped = wikipedia.take(texts, min(self.tokens, PEER_TOKENS))
-            for side, pipeline in pipelines.items():
-                sample = texts if side == OURS else capped
-                rate = in_fresh_process(tokens_per_second, pipeline, sample, self.mode)
-                rates[side].append(rate)
+        task = "Tagging" if self.dataset == EWT else "Entities"
+        title = f"{task}, {self.tokens:,} tokens{self.condition}"
+        yield race(run, title, pipelines, self.tokens, self.mode, self.factor)
 
-        medians = {side: median(values) for side, values in rates.items()}
-        title = "Tagging" if self.dataset == EWT else "Entities"
-        yield Row(
-            f"{title}, {self.tokens:,} tokens{self.condition}",
-            medians.get(OURS),
-            medians.get(PEER),
-            PEER_PIPELINE,
-            Target("≥", self.factor, of_ratio=True) if self.factor else None,
-            decimals=0,
-            details={
-                "runs": rates,
-                "batch_sizes": {side: p.batch_size for side, p in pipelines.items()},
-            },
-        )
+
+def race(
+    run: Run,
+    title: str,
+    pipelines: dict[str, Pipeline],
+    tokens: int,
+    mode: Mode,
+    factor: int | None,
+) -> Row:
+    read = wikipedia.short_sentences if mode == "calls" else wikipedia.paragraphs
+    source = read(run.data)
+    rates: dict[str, list[float]] = {side: [] for side in run.sides}
+    for _ in range(run.repeats):
+        texts = wikipedia.take(source, tokens)
+        capped = wikipedia.take(texts, min(tokens, PEER_TOKENS))
+        for side, pipeline in pipelines.items():
+            sample = texts if side == OURS else capped
+            rates[side].append(
+                in_fresh_process(tokens_per_second, pipeline, sample, mode)
+            )
+
+    medians = {side: median(values) for side, values in rates.items()}
+    return Row(
+        title,
+        medians.get(OURS),
+        medians.get(PEER),
+        PEER_PIPELINE,
+        Target("≥", factor, of_ratio=True) if factor else None,
+        decimals=0,
+        details={
+            "runs": rates,
+            "batch_sizes": {side: p.batch_size for side, p in pipelines.items()},
+        },
+    )
 
 
 def task_cases(dataset: Dataset, factor: int) -> dict[str, Case]:

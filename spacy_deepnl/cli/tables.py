@@ -42,23 +42,41 @@ def print_scores(scores: Iterable[Row]) -> None:
         if task == "morphs":
             _print_morph_scores(list(group))
             continue
+        if task == "parser":
+            _print_tree_scores(list(group))
+            continue
         if task not in _TITLES:
             _print_word_scores(task, list(group))
             continue
         total, *labels = group
-        rows = [
-            [
-                row["label"],
-                *(f"{100 * row[key]:.2f}" for key in ("precision", "recall", "score")),
-                f"{row['support']:,}",
-            ]
-            for row in [*labels, {**total, "label": "(all)"}]
-        ]
-        print_table([_TITLES[task], "Precision", "Recall", "F1", "Gold"], rows, "lrrrr")
+        _print_labels(_TITLES[task], [*labels, {**total, "label": "(all)"}])
         summary = f"{_TITLES[task]} {_METRICS[total['metric']]}: {total['score']:.2%}"
         if "accuracy" in total:
             summary += f", accuracy: {total['accuracy']:.2%}"
         click.secho(f"\n{summary}\n", bold=True)
+
+
+def _print_labels(title: str, scores: Rows) -> None:
+    rows = [
+        [
+            row["label"],
+            *(f"{100 * row[key]:.2f}" for key in ("precision", "recall", "score")),
+            f"{row['support']:,}",
+        ]
+        for row in scores
+    ]
+    print_table([title, "Precision", "Recall", "F1", "Gold"], rows, "lrrrr")
+
+
+def _print_tree_scores(scores: Rows) -> None:
+    _print_labels("Dependencies", [row for row in scores if row["label"]])
+    total = {row["metric"]: f"{row['score']:.2%}" for row in scores if not row["label"]}
+    conll = f"LAS: {total['conll_las']}, UAS: {total['conll_uas']}"
+    click.echo(f"\nAs in CoNLL 2018, with punctuation and without subtypes: {conll}")
+    summary = f"LAS: {total['las']}, UAS: {total['uas']}"
+    if "sentence_f1" in total:
+        summary += f", sentence F1: {total['sentence_f1']}"
+    click.secho(f"{summary}\n", bold=True)
 
 
 def _print_word_scores(task: str, scores: Rows) -> None:

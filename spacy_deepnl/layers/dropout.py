@@ -39,4 +39,6 @@ def byte_cut(model: Model[Any, Any], is_train: bool) -> int:
 
 
 def random_bytes(count: int) -> NDArray[numpy.uint8]:
-    return numpy.random.randint(0, 2**32, count // 4 + 1, "uint32").view("uint8")[:count]
+    return numpy.random.randint(0, 2**32, count // 4 + 1, "uint32").view("uint8")[
+        :count
+    ]

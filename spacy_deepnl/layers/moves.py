@@ -8,7 +8,13 @@ import numpy
 from numpy.typing import NDArray
 from thinc.api import Model
 
-from spacy_deepnl.kernels import Move, MoveScorer, StateFeatures, explore_moves, learn_moves
+from spacy_deepnl.kernels import (
+    Move,
+    MoveScorer,
+    StateFeatures,
+    explore_moves,
+    learn_moves,
+)
 from spacy_deepnl.layers.blas import on_cpu
 from spacy_deepnl.layers.dropout import byte_cut, random_bytes
 
@@ -18,7 +24,7 @@ Floats = NDArray[numpy.float32]
 NEW_LABEL_HANDICAP = 5.0
 INITIAL_SPREAD = 0.1
 
-_PARAMS = ("table", "W", "b")
+_PARAMS = ("table", "output", "bias")
 
 
 class Lesson(NamedTuple):

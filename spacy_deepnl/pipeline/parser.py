@@ -51,6 +51,7 @@ class DependencyParser(WordLearner[TreeDecoder]):
         self.fill_pos = fill_pos
         self.gold_columns = [IDS["POS"], IDS["TAG"], *_TREE]
         self.cfg["knows_pos"] = False
+        self._places = model.layers[-1].attrs["places"]  # which loading overwrites
         self._fixed_ids = list(map(self.intern, (ROOT, SPACE_LABEL, SPACE_TAGS["pos"])))
 
     @property
@@ -105,6 +106,8 @@ class DependencyParser(WordLearner[TreeDecoder]):
         moves = self.model.layers[-1]
         if moves.has_dim("nO") and count_labels(moves) != len(self.cfg["labels"]):
             raise ValueError("its labels do not match its weights")
+        if moves.attrs["places"] != self._places:
+            raise ValueError("it was trained with other words, labels or distances")
 
     def _fills_pos(self) -> bool:
         return self.fill_pos and self.cfg["knows_pos"]

@@ -68,7 +68,7 @@ def make_config(
 ) -> Config:
     """The config that `train` uses, complete and ready for `spacy train`.
 
-    task: "pos", "tag", "ner" or "sentiment".
+    task: "pos", "tag", "ner", "parser" or "sentiment".
     train, dev: Gold files. Without `dev`, a slice of `train` is held out.
     lang: The language's code; by default that of `base`, or else "en".
     base: A pipeline to copy and add the component to.

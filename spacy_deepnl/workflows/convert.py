@@ -28,7 +28,7 @@ def convert(
     """Collect gold data in a DocBin, and save that if `output` is given.
 
     source: Paths, a DataFrame, or an iterable of Docs, Examples or records.
-    task: Keep only what this one of "pos", "tag", "ner" and "sentiment" needs.
+    task: Keep only what this task of `train` needs.
     documents: Make a Doc of each document that the file marks, not of each sentence.
     lang, base: Whose tokenizer splits the records that have no tokens of their own.
     labels: For sentiment, as in "1=negative,5=positive" or "keep".

@@ -38,6 +38,7 @@ from spacy_deepnl.workflows.scoring import Row, predict, score_table
 from spacy_deepnl.workflows.sense_scores import is_for_senses, score_senses
 from spacy_deepnl.workflows.sentiment import score_sentiment_data, sort_test_data
 from spacy_deepnl.workflows.tasks import TASKS, Task, get_task
+from spacy_deepnl.workflows.tree_scores import PARSER, running_texts, tree_table
 
 logger = logging.getLogger(__name__)
 
@@ -60,9 +61,10 @@ def evaluate(
     pipeline: For similarities and analogies, vectors alone will do.
     test: Paths, a DataFrame, or an iterable of Docs, Examples or records, or of tuples
         of two words and a score or of four words.
-    task: Score only this one of "pos", "tag", "ner", "sentiment", "senses", "idioms",
-        "morphs", "similarity" and "analogy".
-    raw_text: Use the pipeline's tokenizer in place of the gold tokens.
+    task: Score only this one of "pos", "tag", "ner", "parser", "sentiment", "senses",
+        "idioms", "morphs", "similarity" and "analogy".
+    raw_text: Use the pipeline's tokenizer in place of the gold tokens, and let a
+        parser find the sentences.
     labels: Renames the gold labels to the pipeline's, as in "PER=PERSON,MISC=O".
     threads: Changes that setting of the pipeline's `deepnl_*` components.
     gpu_id: Calls `spacy.require_gpu` with this before loading the pipeline.
@@ -140,11 +142,13 @@ def _score_gold(
         check_label_map(renames, gold.documents, tasks)
         gold.relabel(renames, tasks)
 
-    @cache
-    def run(whole: bool) -> list[Example]:
-        docs = gold.units(gold.documents, whole=whole)
+    def annotate(docs: list[Doc]) -> list[Example]:
         bare = [make_example(doc, nlp, gold_tokens=not raw_text) for doc in docs]
         return predict(nlp, bare)
+
+    @cache
+    def run(whole: bool) -> list[Example]:
+        return annotate(gold.units(gold.documents, whole=whole))
 
     rows = []
     for spec in tasks:
@@ -152,11 +156,16 @@ def _score_gold(
         examples = run(spec.ready_config()["corpora"]["dev"].get("documents", False))
         predicted = [example.predicted for example in examples]
         known = _model_labels(nlp, spec) | labels_in(predicted, spec)
-        if known:
-            _warn_unless_shared(spec, known, labels_in(gold.documents, spec))
+        if not known:
+            continue
+        _warn_unless_shared(spec, known, labels_in(gold.documents, spec))
+        if spec.name == PARSER:
+            running = annotate(running_texts(gold.documents))
+            rows += tree_table(running if raw_text else examples, running)
+        else:
             rows += score_table(spec, examples)
     if not (rows or has_other_scores):
-        found = ", ".join(spec.name for spec in tasks) or "none of pos, tag and ner"
+        found = ", ".join(spec.name for spec in tasks) or "no task"
         raise InputError(
             f"nothing to score: the data has labels for {found}, and the pipeline "
             f"({', '.join(nlp.pipe_names) or 'blank'}) sets none of them; choose other "

@@ -10,6 +10,7 @@ from spacy.training import Example
 
 from spacy_deepnl.workflows.progress import progress
 from spacy_deepnl.workflows.tasks import Task
+from spacy_deepnl.workflows.tree_scores import PARSER, tree_table
 
 Row = dict[str, Any]
 
@@ -23,6 +24,8 @@ def predict(nlp: Language, examples: Sequence[Example]) -> list[Example]:
 
 def score_table(task: Task, examples: Sequence[Example]) -> list[Row]:
     """The total, whose label is None, and then each label from the most frequent."""
+    if task.name == PARSER:
+        return tree_table(examples)
     if task.name == "ner":
         scores = get_ner_prf(examples)
         metric, total = "f1", {key: scores[f"ents_{key}"] or 0.0 for key in "prf"}

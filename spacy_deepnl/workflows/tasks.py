@@ -68,6 +68,22 @@ TASKS = {
             consumers=("entity_linker", "merge_entities"),
         ),
         Task(
+            name="parser",
+            config_file="parser/config.cfg",
+            label_attr="DEP",
+            score_prefix="dep_",
+            factory="deepnl_parser",
+            stock_factories=("parser", "beam_parser"),
+            overwriters=(),
+            consumers=(
+                "attribute_ruler",
+                "merge_noun_chunks",
+                "merge_subtokens",
+                "entity_linker",
+                "deepnl_srl",
+            ),
+        ),
+        Task(
             name="sentiment",
             config_file="sentiment/config.cfg",
             label_attr="",

@@ -33,7 +33,7 @@ def train(
 ) -> Language:
     """Train a component, and return a pipeline that holds its best checkpoint.
 
-    task: "pos", "tag", "ner" or "sentiment".
+    task: "pos", "tag", "ner", "parser" or "sentiment".
     train, dev: Paths, a DataFrame, or an iterable of Docs, Examples or records.
         Without `dev`, a slice of `train` is held out.
     output: A folder to save the pipeline in.
