@@ -24,7 +24,7 @@ Floats = NDArray[numpy.float32]
 NEW_LABEL_HANDICAP = 5.0
 INITIAL_SPREAD = 0.1
 
-_PARAMS = ("table", "W", "b")
+_PARAMS = ("table", "output", "bias")
 
 
 class Lesson(NamedTuple):
