@@ -14,6 +14,7 @@ __path__ = extend_path(__path__, __name__)
 if TYPE_CHECKING:
     from .files import InputError
     from .models.features import DocFeature, TextFeature
+    from .pipeline.frames import Frame
     from .starter import load
     from .vectors.table import WordVectors
     from .workflows.annotate import annotate
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "DocFeature": "models.features",
+    "Frame": "pipeline.frames",
     "InputError": "files",
     "TextFeature": "models.features",
     "WordVectors": "vectors.table",
@@ -45,6 +47,7 @@ _HOMES = {
 
 __all__ = [
     "DocFeature",
+    "Frame",
     "InputError",
     "TextFeature",
     "WordVectors",

@@ -11,7 +11,7 @@ import click
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-TASK = click.Choice(["pos", "tag", "ner", "parser", "sentiment"])
+TASK = click.Choice(["pos", "tag", "ner", "parser", "srl", "sentiment"])
 
 _OVERRIDE = re.compile(r"--(\w+\.[^=]+)(?:=(.*))?", re.DOTALL)
 

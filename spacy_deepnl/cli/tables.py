@@ -45,6 +45,9 @@ def print_scores(scores: Iterable[Row]) -> None:
         if task == "parser":
             _print_tree_scores(list(group))
             continue
+        if task == "srl":
+            _print_role_scores(list(group))
+            continue
         if task not in _TITLES:
             _print_word_scores(task, list(group))
             continue
@@ -77,6 +80,14 @@ def _print_tree_scores(scores: Rows) -> None:
     if "sentence_f1" in total:
         summary += f", sentence F1: {total['sentence_f1']}"
     click.secho(f"{summary}\n", bold=True)
+
+
+def _print_role_scores(scores: Rows) -> None:
+    given, found, predicates, *roles = scores
+    _print_labels("Roles", [*roles, {**given, "label": "(all)"}])
+    click.echo(f"\nPredicate F1: {predicates['score']:.2%}")
+    summary = f"{given['score']:.2%}, with predicted ones: {found['score']:.2%}"
+    click.secho(f"Argument F1 with gold predicates: {summary}\n", bold=True)
 
 
 def _print_word_scores(task: str, scores: Rows) -> None:

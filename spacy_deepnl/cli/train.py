@@ -17,12 +17,12 @@ from spacy_deepnl.cli.tables import print_scores
 @options.training
 @options.gpu_id
 def train(task: str, files: tuple[str, ...], output: str, **settings: Any) -> None:
-    """Train a tagger, an entity recogniser, a parser or a sentiment model.
+    """Train a tagger, an entity recogniser, a parser, a role labeller or sentiment.
 
-    pos learns Universal POS tags, tag any other tag set, ner entities, and parser
-    dependency trees. TRAIN is CoNLL-U, column files, JSON Lines or .spacy; for
-    sentiment, it is CSV, TSV, JSON Lines or .spacy with a text and a label. Change any
-    setting that `deepnl config` shows with --section.key VALUE.
+    pos learns Universal POS tags, tag any other tag set, ner entities, parser
+    dependency trees, and srl semantic roles. TRAIN is CoNLL-U, column files, JSON Lines
+    or .spacy; for sentiment, it is CSV, TSV, JSON Lines or .spacy with a text and a
+    label. Change any setting that `deepnl config` shows with --section.key VALUE.
     """
     from spacy_deepnl.workflows.train import train
 

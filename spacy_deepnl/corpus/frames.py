@@ -4,10 +4,13 @@ The group lists each predicate, labelled V, and then its arguments. Order alone 
 them together, so frames go wherever spaCy takes `doc.spans`.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import Any
 
 import numpy
+from numpy.typing import NDArray
 from spacy.tokens import Doc, Span, SpanGroup
 
 FRAMES_KEY = "frames"
@@ -66,6 +69,29 @@ def realign_frames(doc: Doc) -> None:
     for key in frame_keys(doc):
         frames = frame_extents(doc, key) or []
         store_extents(doc, [extent for frame in frames for extent in frame], key)
+
+
+def frame_crossings(doc: Doc) -> NDArray[numpy.bool_]:
+    """For each token but the first, whether a frame spans the gap before it."""
+    is_crossed = numpy.zeros(len(doc), bool)
+    for frame in frame_extents(doc) or ():
+        is_crossed[min(frame)[0] + 1 : max(frame)[1]] = True
+    return is_crossed[1:]
+
+
+def share_frames(doc: Doc, pieces: list[Doc]) -> None:
+    """Copy a Doc's frames to the pieces that it was cut into, between frames."""
+    offsets = list(accumulate(map(len, pieces), initial=0))
+    for key in frame_keys(doc):
+        shares: Frames = [[] for _ in pieces]
+        for frame in frame_extents(doc, key) or ():
+            piece = bisect_right(offsets, frame[0][0]) - 1
+            at = offsets[piece]
+            shares[piece] += [
+                (start - at, end - at, role) for start, end, role in frame
+            ]
+        for part, extents in zip(pieces, shares, strict=True):
+            store_extents(part, extents, key)
 
 
 def without_overlaps(frame: list[Extent]) -> list[Extent]:

@@ -49,6 +49,7 @@ class _Layout(NamedTuple):
     word: int
     tag: int | None
     phrases: int | None
+    target: int | None  # which names each predicate, at its word
     first_role: int
     after_roles: int  # how many columns follow them
 
@@ -90,6 +91,13 @@ def read_propositions(
                 path,
                 lines[0],
             )
+        if (marked := len(_marked(table, layout.target))) > stop - layout.first_role:
+            raise InputError(
+                f"this sentence names {marked} predicate(s), but has "
+                f"{stop - layout.first_role} column(s) of roles; give each one a column",
+                path,
+                lines[0],
+            )
         if layout.document is not None:
             starts_document |= document != columns[layout.document][0]
             document = columns[layout.document][0]
@@ -116,7 +124,11 @@ def _split_tables(blocks: list[Block], path: Path) -> Iterator[_Table]:
         width = _commonest(len(row) for row in reversed(rows.values()))
         for number, row in list(rows.items()):
             # A word may be "#" too, but then its line has the sentence's shape.
-            if row[0][0] == "#" and (len(row) != width or _is_prose(row)):
+            is_comment = row[0][0] == "#" and (len(row) != width or _is_prose(row))
+            is_header = (
+                number == blocks[0].first_line and len(row) > 1 and _is_prose(row)
+            )
+            if is_comment or is_header:
                 del rows[number]
             elif len(row) != width:
                 raise InputError(
@@ -178,6 +190,7 @@ def _find_layout(
         word,
         word + 1 if word + 1 < first_role and _are_tags(sample, word + 1) else None,
         _find_phrases(sample, range(word + 1, first_role)),
+        _find_target(sample, range(word + 1, first_role), first_role + after_roles),
         first_role,
         after_roles,
     )
@@ -229,6 +242,21 @@ def _find_phrases(sample: list[_Table], candidates: Sequence[int]) -> int | None
     return best if best is not None and 2 * counts[best] > len(sample) else None
 
 
+def _find_target(sample: list[_Table], candidates: range, fixed: int) -> int | None:
+    """The column that nearly always marks as many words as there are role columns."""
+    counts = {
+        column: sum(len(_marked(t, column)) == len(t.columns) - fixed for t in sample)
+        for column in candidates
+    }
+    best = max(counts, key=counts.__getitem__, default=None)
+    return best if best is not None and 2 * counts[best] > len(sample) else None
+
+
+def _marked(table: _Table, column: int | None) -> list[int]:
+    cells = () if column is None else table.columns[column]
+    return [word for word, cell in enumerate(cells) if cell not in _BLANKS]
+
+
 def _read_syntax(
     table: _Table, words: list[str], layout: _Layout, path: Path
 ) -> Annotations:
@@ -265,12 +293,10 @@ def _read_frame(
 
 def _target(table: _Table, column: int, layout: _Layout, path: Path) -> Extent:
     """The predicate of a column that marks none, by the lemma or sense beside it."""
-    count = len(table.columns) - layout.after_roles - layout.first_role
-    for cells in table.columns[layout.word + 1 : layout.first_role]:
-        marked = [i for i, cell in enumerate(cells) if cell not in _BLANKS]
-        if len(marked) == count < len(cells):
-            word = marked[column - layout.first_role]
-            return word, word + 1, PREDICATE
+    marked = _marked(table, layout.target)
+    if len(marked) == len(table.columns) - layout.after_roles - layout.first_role:
+        word = marked[column - layout.first_role]
+        return word, word + 1, PREDICATE
     raise InputError(
         f"found no predicate in column {column + 1} of this sentence; mark its word "
         f"with ({PREDICATE}*)",

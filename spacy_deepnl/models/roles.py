@@ -87,29 +87,29 @@ def build_role_labeller(
     parse_noise: float = 0.1,
     reach: int = 50,
     span_width: int = 64,
-    span_depth: int = 2,
+    span_recurrences: int = 1,
+    span_convolutions: int = 1,
     word_width: int = 64,
     role_width: int = 96,
-    role_depth: int = 1,
+    role_convolutions: int = 1,
 ) -> RoleModel:
     """Scores predicates, spans and roles. All but the encoder runs on the CPU.
 
     parse: Read the dependency tree that an earlier component sets.
     parse_noise: The share of its arcs that training with dropout gets wrong on purpose.
     reach: How many words from its predicate an argument may extend.
-    span_width, span_depth: Of the network over words, which finds spans.
+    span_*: The width and layers of the network over words, which finds spans.
     word_width: Of what each of five words tells the network over spans.
-    role_width, role_depth: Of that network.
+    role_*: The width and layers of that network.
     """
     widths = span_width, word_width, role_width
-    if (
-        min(reach, *widths) < 1
-        or max(widths) > WIDEST
-        or min(span_depth, role_depth) < 0
-    ):
+    depths = span_recurrences, span_convolutions, role_convolutions
+    if min(reach, *widths) < 1 or max(widths) > WIDEST or min(depths) < 0:
         raise ValueError(
-            f"Use widths from 1 to {WIDEST}, depths from 0, and a reach of 1 or more"
+            f"Use widths from 1 to {WIDEST}, 0 or more layers, and a reach of 1 or more"
         )
+    if span_width % 32:
+        raise ValueError(f"span_width is {span_width}; use a multiple of 32")
     if not 0 <= parse_noise <= 1:
         raise ValueError(f"parse_noise is {parse_noise}; use a share from 0 to 1")
     legal = legal_span_steps(2)
@@ -117,12 +117,14 @@ def build_role_labeller(
     span_crf.attrs["legal"] = legal
     layers: list[Model[Any, Any]] = [
         Linear(_RELATIVES * span_width + word_width + 1),
-        SentenceNetwork(span_width, span_depth),
+        SentenceNetwork(
+            span_width, recurrences=span_recurrences, convolutions=span_convolutions
+        ),
         Linear(len(legal) - 1, span_width, init_W=zero_init),
         span_crf,
         ByteDropout(),
         Linear(role_width, _WORDS_OF_SPAN * word_width + _PAIRS_OF_SPAN * span_width),
-        SentenceNetwork(role_width, role_depth),
+        SentenceNetwork(role_width, recurrences=0, convolutions=role_convolutions),
         Linear(),
         CRF(),
     ]

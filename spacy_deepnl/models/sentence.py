@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy
 from numpy.typing import NDArray
-from thinc.api import Model
+from thinc.api import Model, Ragged
 
 from spacy_deepnl.kernels import add_gathered
 from spacy_deepnl.layers.blas import on_cpu
 from spacy_deepnl.layers.dropout import ByteDropout
 from spacy_deepnl.layers.pooling import PooledConvolution, Sequences
+from spacy_deepnl.layers.recurrence import Recurrence
 from spacy_deepnl.layers.table import EmbeddingTable
 from spacy_deepnl.models.embedding import Hiding, table_of
 from spacy_deepnl.models.features import Keys
@@ -31,11 +32,16 @@ class Described(NamedTuple):
 SentenceModel = Model[Described, Floats]
 
 
-def SentenceNetwork(width: int, depth: int) -> SentenceModel:
-    """relu(rows + their keys' embeddings), and then `depth` pooled convolutions."""
+def SentenceNetwork(
+    width: int, *, recurrences: int, convolutions: int
+) -> SentenceModel:
+    """relu(rows + their keys' embeddings), then recurrent layers, then convolutions."""
     table = EmbeddingTable(width, _SPREAD)
     table.to_device("cpu", 0)
-    layers: list[Model[Any, Any]] = [PooledConvolution(width) for _ in range(depth)]
+    layers: list[Model[Any, Any]] = [
+        *(_with_sequences(Recurrence(width)) for _ in range(recurrences)),
+        *(PooledConvolution(width) for _ in range(convolutions)),
+    ]
     model: SentenceModel = Model(
         "sentence_network",
         forward,
@@ -78,7 +84,24 @@ def forward(
     return Y, backprop
 
 
+def _with_sequences(layer: Model[Ragged, Ragged]) -> Model[Any, Any]:
+    return Model("with_sequences", _run_ragged, init=_init_layers, layers=[layer])
+
+
+def _run_ragged(
+    model: Model[Any, Any], inputs: tuple[Floats, Sequences], is_train: bool
+) -> tuple[Floats, Callable[[Floats], Floats]]:
+    X, sequences = inputs
+    lengths: Any = numpy.diff(sequences.bounds)
+    Y, backprop = model.layers[0](Ragged(X, lengths), is_train)
+    return Y.data, lambda dY: backprop(Ragged(dY, lengths)).data
+
+
 def init(model: SentenceModel, X: Any = None, Y: Any = None) -> None:
     table_of(model).clear()
+    _init_layers(model)
+
+
+def _init_layers(model: Model[Any, Any], X: Any = None, Y: Any = None) -> None:
     for layer in model.layers:
         layer.initialize()

@@ -179,7 +179,7 @@ def make_parser(
         **_labeller_defaults(document_context=False),
         "model": {
             "@architectures": "spacy_deepnl.RoleLabeller.v1",
-            "tok2vec": {"@architectures": "spacy_deepnl.WindowEncoder.v1"},
+            "tok2vec": {"@architectures": "spacy_deepnl.WindowEncoder.v1", "window": 1},
         },
         "spans_key": "frames",
         "threshold": 0.4,

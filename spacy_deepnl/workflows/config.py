@@ -14,6 +14,7 @@ from spacy.util import (
 )
 from thinc.api import Config
 
+from spacy_deepnl.corpus.labels import SRL
 from spacy_deepnl.corpus.sources import iter_items
 from spacy_deepnl.files import InputError, StrPath
 from spacy_deepnl.workflows.callbacks import SWITCH_PIPES
@@ -22,6 +23,7 @@ from spacy_deepnl.workflows.earlier import fit_earlier_components, rename_compon
 from spacy_deepnl.workflows.labels import LabelMap, parse_label_map
 from spacy_deepnl.workflows.pipelines import starting_pipeline
 from spacy_deepnl.workflows.placement import Placement, place_new, place_resumed
+from spacy_deepnl.workflows.roles import fit_config_to_data
 from spacy_deepnl.workflows.sentiment import (
     SENTIMENT,
     add_resources,
@@ -65,10 +67,11 @@ def make_config(
     seed: int = 0,
     threads: int | None = None,
     overrides: Mapping[str, Any] | None = None,
+    data: list[Any] | None = None,
 ) -> Config:
     """The config that `train` uses, complete and ready for `spacy train`.
 
-    task: "pos", "tag", "ner", "parser" or "sentiment".
+    task: "pos", "tag", "ner", "parser", "srl" or "sentiment".
     train, dev: Gold files. Without `dev`, a slice of `train` is held out.
     lang: The language's code; by default that of `base`, or else "en".
     base: A pipeline to copy and add the component to.
@@ -79,6 +82,7 @@ def make_config(
     gazetteers: Lists of names, each "[LABEL=]FILE".
     labels: Labels to rename or drop, as "PER=PERSON,MISC=O" or a dict.
     overrides: Any other settings, as {"training.max_epochs": 5}.
+    data: Training data that is not for [paths], as `train` takes it.
     """
     spec = get_task(task)
     gazetteers = _paths(gazetteers)
@@ -97,6 +101,9 @@ def make_config(
     else:
         placement = place_new(spec, start, name, default_name, replace)
     reads_base = fit_earlier_components(config, start, placement.name)
+    columns = {"text_column": text_column, "label_column": label_column}
+    if task == SRL and (data := data or _paths(train)):
+        fit_config_to_data(config, data, start, encoding=encoding, **columns)
 
     config["nlp"]["lang"] = start.lang
     config["nlp"]["tokenizer"] = start.config.interpolate()["nlp"]["tokenizer"]
@@ -118,7 +125,6 @@ def make_config(
         component["threads"] = threads
     config["system"]["seed"] = seed
     config["paths"].update(train=_paths(train) or None, dev=_paths(dev) or None)
-    columns = {"text_column": text_column, "label_column": label_column}
     if task == SENTIMENT:
         set_labelled_corpora(config, labels, encoding=encoding, **columns)
     else:

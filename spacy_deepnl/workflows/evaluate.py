@@ -12,7 +12,8 @@ from spacy.training import Example
 from spacy.vectors import Vectors
 
 from spacy_deepnl.corpus.examples import make_example
-from spacy_deepnl.corpus.labels import TASK_ATTRS
+from spacy_deepnl.corpus.frames import frame_keys
+from spacy_deepnl.corpus.labels import GOLD_TASKS, SRL, TASK_ATTRS
 from spacy_deepnl.corpus.sources import iter_items
 from spacy_deepnl.corpus.word_tests import WORD_TASKS, WordTest, take_word_tests
 from spacy_deepnl.files import InputError
@@ -34,6 +35,7 @@ from spacy_deepnl.workflows.pipelines import (
     load_pipeline,
     set_threads,
 )
+from spacy_deepnl.workflows.roles import role_table
 from spacy_deepnl.workflows.scoring import Row, predict, score_table
 from spacy_deepnl.workflows.sense_scores import is_for_senses, score_senses
 from spacy_deepnl.workflows.sentiment import score_sentiment_data, sort_test_data
@@ -61,8 +63,8 @@ def evaluate(
     pipeline: For similarities and analogies, vectors alone will do.
     test: Paths, a DataFrame, or an iterable of Docs, Examples or records, or of tuples
         of two words and a score or of four words.
-    task: Score only this one of "pos", "tag", "ner", "parser", "sentiment", "senses",
-        "idioms", "morphs", "similarity" and "analogy".
+    task: Score only this one of "pos", "tag", "ner", "parser", "srl", "sentiment",
+        "senses", "idioms", "morphs", "similarity" and "analogy".
     raw_text: Use the pipeline's tokenizer in place of the gold tokens, and let a
         parser find the sentences.
     labels: Renames the gold labels to the pipeline's, as in "PER=PERSON,MISC=O".
@@ -105,7 +107,7 @@ def evaluate(
         assert not isinstance(pipeline, Vectors | WordVectors)
         only = None if task == IDIOMS else task
         tasks = list(TASKS.values()) if only is None else [get_task(only)]
-        tasks = [spec for spec in tasks if spec.name in TASK_ATTRS]
+        tasks = [spec for spec in tasks if spec.name in GOLD_TASKS]
         nlp = set_threads(load_pipeline(pipeline), threads)
         columns = {"text_column": text_column, "label_column": label_column}
         options: dict[str, Any] = {"encoding": encoding, **columns}
@@ -150,7 +152,7 @@ def _score_gold(
     def run(whole: bool) -> list[Example]:
         return annotate(gold.units(gold.documents, whole=whole))
 
-    rows = []
+    rows, has_roles = [], any(spec.name == SRL for spec in tasks)
     for spec in tasks:
         # Each task is scored on the unit that it is trained on.
         examples = run(spec.ready_config()["corpora"]["dev"].get("documents", False))
@@ -158,8 +160,13 @@ def _score_gold(
         known = _model_labels(nlp, spec) | labels_in(predicted, spec)
         if not known:
             continue
-        _warn_unless_shared(spec, known, labels_in(gold.documents, spec))
-        if spec.name == PARSER:
+        wanted = labels_in(gold.documents, spec)
+        if spec.name == PARSER and has_roles and len(wanted - known) > len(wanted) / 2:
+            continue  # trees made from a role file's phrases, and another kind of parser
+        _warn_unless_shared(spec, known, wanted)
+        if spec.name == SRL:
+            rows += role_table(nlp, examples)
+        elif spec.name == PARSER:
             running = annotate(running_texts(gold.documents))
             rows += tree_table(running if raw_text else examples, running)
         else:
@@ -175,6 +182,8 @@ def _score_gold(
 
 
 def _is_annotated(docs: Iterable[Doc], task: Task) -> bool:
+    if task.name == SRL:
+        return any(map(frame_keys, docs))
     return any(doc.has_annotation(TASK_ATTRS[task.name]) for doc in docs)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from spacy_deepnl.corpus.frames import frame_crossings, share_frames
 from spacy_deepnl.corpus.gold import GoldReport, read_gold
 from spacy_deepnl.corpus.labels import INSIDE
 from spacy_deepnl.corpus.sources import format_suffix, iter_items, list_files
@@ -52,12 +53,13 @@ class Gold:
 
 
 def split_sentences(doc: Doc) -> list[Doc]:
-    """Each sentence with its tags, entities and tree; far faster than `Span.as_doc`.
+    """Each sentence with its annotations; far faster than `Span.as_doc`.
 
-    Sentences that an entity or an arc crosses stay together.
+    Sentences that an entity, an arc or a frame crosses stay together.
     """
     is_start, iob = doc.to_array(["SENT_START", "ENT_IOB"])[1:].T
-    starts = np.flatnonzero((is_start == 1) & (iob != INSIDE) & ~_is_crossed(doc)) + 1
+    is_crossed = (iob == INSIDE) | _is_crossed(doc) | frame_crossings(doc)
+    starts = np.flatnonzero((is_start == 1) & ~is_crossed) + 1
     if not len(starts):
         return [doc]
     words, spaces = doc.to_array(["ORTH", "SPACY"]).T.tolist()
@@ -67,6 +69,7 @@ def split_sentences(doc: Doc) -> list[Doc]:
         sentence = Doc(doc.vocab, words=words[start:end], spaces=spaces[start:end])
         sentence.has_unknown_spaces = doc.has_unknown_spaces
         sentences.append(sentence.from_array(_LABEL_ATTRS, labels[start:end]))
+    share_frames(doc, sentences)
     return sentences
 
 

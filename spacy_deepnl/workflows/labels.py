@@ -7,7 +7,13 @@ from typing import Any
 import numpy as np
 from spacy.tokens import Doc
 
-from spacy_deepnl.corpus.labels import OUTSIDE, UNIVERSAL_TAGS, UNKNOWN
+from spacy_deepnl.corpus.frames import (
+    PREDICATE,
+    frame_extents,
+    frame_keys,
+    store_extents,
+)
+from spacy_deepnl.corpus.labels import OUTSIDE, SRL, UNIVERSAL_TAGS, UNKNOWN
 from spacy_deepnl.files import InputError, excerpt
 from spacy_deepnl.workflows.tasks import Task
 
@@ -29,6 +35,9 @@ def parse_label_map(labels: LabelMap) -> dict[str, str]:
 
 
 def labels_in(docs: Iterable[Doc], task: Task) -> set[str]:
+    if task.name == SRL:
+        groups = (doc.spans[key] for doc in docs for key in frame_keys(doc))
+        return {span.label_ for group in groups for span in group}
     return {
         doc.vocab.strings[key]
         for doc in docs
@@ -51,6 +60,8 @@ def check_label_map(
 
 def relabel(doc: Doc, renames: Mapping[str, str], task: Task) -> Doc:
     """A copy with other labels: "_" means unknown, and "O" outside any entity."""
+    if task.name == SRL:
+        return _rename_roles(doc, renames)
     array: Any = doc.to_array([task.label_attr, "ENT_IOB"])
     labels, iobs = array.T
     before = labels.copy()  # so that A=B,B=A swaps the two
@@ -70,3 +81,21 @@ def relabel(doc: Doc, renames: Mapping[str, str], task: Task) -> Doc:
         else:
             labels[tokens] = doc.vocab.strings.add(new)
     return doc.copy().from_array([task.label_attr, "ENT_IOB"], array)
+
+
+def _rename_roles(doc: Doc, renames: Mapping[str, str]) -> Doc:
+    """C-X and R-X follow X. A role that becomes "O" or "_" is left out."""
+    if PREDICATE in (*renames, *renames.values()):
+        raise InputError(f"--labels cannot rename {PREDICATE}, which marks predicates")
+    dropped = {old for old, new in renames.items() if new in ("O", "_")}
+    names = {
+        f"{prefix}{old}": "" if old in dropped else f"{prefix}{new}"
+        for prefix in ("C-", "R-", "")
+        for old, new in renames.items()
+    }
+    doc = doc.copy()
+    for key in frame_keys(doc):
+        spans = (span for frame in frame_extents(doc, key) or () for span in frame)
+        renamed = [(start, end, names.get(role, role)) for start, end, role in spans]
+        store_extents(doc, [span for span in renamed if span[2]], key)
+    return doc

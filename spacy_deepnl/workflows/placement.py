@@ -77,7 +77,7 @@ def _position(task: Task, base: Language, rivals: list[str]) -> int:
     writers, consumers = [], []
     for i, name in enumerate(base.component_names):
         factory = base.get_pipe_meta(name).factory
-        if name in rivals or factory in task.overwriters:
+        if name in rivals or factory in (*task.overwriters, *task.providers):
             writers.append(i)
         if factory in task.consumers:
             consumers.append(i)

@@ -28,8 +28,8 @@ def fit_config_to_data(
     config: Config, source: Iterable[Any], base: Language, **options: Any
 ) -> None:
     """With no parser in the base and no trees to train one on, do without a parse."""
-    parser = get_task("parser")
-    if any(parser.is_done_by(base.get_pipe_config(name)) for name in base.pipe_names):
+    *earlier, own = config["nlp"]["pipeline"]
+    if not earlier:
         return
     sample = islice(read_gold(source, base, task=SRL, **options), _SAMPLE_DOCS)
     if any(doc.has_annotation("DEP") for doc in sample):
@@ -38,12 +38,11 @@ def fit_config_to_data(
         "The data has no parse trees, so roles are learned from the words alone, which "
         "is far less accurate. Give --base a pipeline that has a parser, if you can."
     )
-    first, own = config["nlp"]["pipeline"]
     config["components"][own]["model"]["parse"] = False
     training = config["training"]
     weights = training["score_weights"]
     training["score_weights"] = {k: w for k, w in weights.items() if k.startswith(SRL)}
-    rename_component(config, first, None)
+    rename_component(config, earlier[0], None)
     if not any(
         "token.is_sent_start" in base.get_pipe_meta(n).assigns for n in base.pipe_names
     ):
@@ -57,8 +56,10 @@ def role_table(nlp: Language, examples: Sequence[Example]) -> list[dict[str, Any
     Roles are those from gold predicates, as the CoNLL tasks give them.
     """
     factory = get_task(SRL).factory
-    *_, name = (n for n in nlp.pipe_names if nlp.get_pipe_meta(n).factory == factory)
-    pipe: Any = nlp.get_pipe(name)
+    names = [n for n in nlp.pipe_names if nlp.get_pipe_meta(n).factory == factory]
+    if not names:
+        return []
+    pipe: Any = nlp.get_pipe(names[-1])
     given = count_from_gold_predicates(examples, pipe.spans_key, pipe.find_arguments)
     found = count_predicted(examples, pipe.spans_key)
     roles = sorted(given.roles.items(), key=lambda item: (-_support(item[1]), item[0]))

@@ -21,6 +21,7 @@ class Task:
     stock_factories: tuple[str, ...]  # spaCy's components for the same job
     overwriters: tuple[str, ...]  # factories that set the label as a sideline
     consumers: tuple[str, ...]  # factories that read the label
+    providers: tuple[str, ...] = ()  # factories whose labels it reads
 
     def ready_config(self) -> Config:
         resource = files("spacy_deepnl.components").joinpath(self.config_file)
@@ -82,6 +83,17 @@ TASKS = {
                 "entity_linker",
                 "deepnl_srl",
             ),
+        ),
+        Task(
+            name="srl",
+            config_file="srl/config.cfg",
+            label_attr="",
+            score_prefix="srl_",
+            factory="deepnl_srl",
+            stock_factories=(),
+            overwriters=(),
+            consumers=("deepnl_idiom_merger",),
+            providers=("deepnl_parser", "parser", "beam_parser"),
         ),
         Task(
             name="sentiment",

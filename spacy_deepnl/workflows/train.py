@@ -9,11 +9,14 @@ from spacy.training import Example
 from spacy.util import get_sourced_components, load_model_from_config, registry
 from thinc.api import Config, fix_random_seed
 
+from spacy_deepnl.corpus.labels import SRL
+from spacy_deepnl.corpus.sources import iter_items
 from spacy_deepnl.devices import use_gpu
 from spacy_deepnl.files import StrPath, atomic_directory, check_output_directory
 from spacy_deepnl.workflows.config import make_config
 from spacy_deepnl.workflows.loop import fit
 from spacy_deepnl.workflows.pipelines import load_pipeline
+from spacy_deepnl.workflows.roles import role_table
 from spacy_deepnl.workflows.scoring import predict, score_table
 from spacy_deepnl.workflows.sentiment import SENTIMENT, sentiment_table
 from spacy_deepnl.workflows.settings import explaining_config_errors
@@ -33,7 +36,7 @@ def train(
 ) -> Language:
     """Train a component, and return a pipeline that holds its best checkpoint.
 
-    task: "pos", "tag", "ner", "parser" or "sentiment".
+    task: "pos", "tag", "ner", "parser", "srl" or "sentiment".
     train, dev: Paths, a DataFrame, or an iterable of Docs, Examples or records.
         Without `dev`, a slice of `train` is held out.
     output: A folder to save the pipeline in.
@@ -45,6 +48,8 @@ def train(
     use_gpu(gpu_id)
     if output is not None:
         check_output_directory(output)
+    if task == SRL:  # whether it has trees decides the pipeline
+        train = options["data"] = list(iter_items(train))
     config = make_config(task, **options)
     with explaining_config_errors():
         nlp, training = _create_pipeline(config)
@@ -68,6 +73,8 @@ def train(
     nlp.meta["dev_scores"] = (
         sentiment_table(predicted)
         if task == SENTIMENT
+        else role_table(nlp, predicted)
+        if task == SRL
         else score_table(spec, predicted)
     )
     if training["before_to_disk"] is not None:

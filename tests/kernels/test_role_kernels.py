@@ -84,7 +84,11 @@ def test_cycles_and_heads_outside_the_sequence_are_harmless():
     heads = integers(1, 2, 0, 4, 3, 99, -7)
     for predicate in range(7):
         _, relatives = kernels.describe_pairs(
-            heads, numpy.ones(7, "uint64"), integers(0), integers(0, 7), integers(predicate)
+            heads,
+            numpy.ones(7, "uint64"),
+            integers(0),
+            integers(0, 7),
+            integers(predicate),
         )
         assert relatives.min() == 0
         assert relatives.max() == 6
@@ -104,17 +108,25 @@ def test_likely_spans_against_a_sum_over_all_paths(seed):
     scores = rng.normal(size=(length, 9)).astype("float32")
     paths = numpy.array(list(product(range(9), repeat=length)))
     edged = numpy.pad(paths, [(0, 0), (1, 1)], constant_values=9)
-    totals = scores[range(length), paths].sum(1) + steps[edged[:, :-1], edged[:, 1:]].sum(1)
+    totals = scores[range(length), paths].sum(1) + steps[
+        edged[:, :-1], edged[:, 1:]
+    ].sum(1)
     weights = numpy.exp(totals) / numpy.exp(totals).sum()
     chances = {}
     for start, end, label in product(range(length), range(1, length + 1), range(2)):
         if start < end:
-            parts = [FIRST, *[1] * (end - start - 2), LAST] if end - start > 1 else [ONLY]
-            has = (paths[:, start:end] == 1 + 4 * label + numpy.array(parts)).all(axis=1)
+            parts = (
+                [FIRST, *[1] * (end - start - 2), LAST] if end - start > 1 else [ONLY]
+            )
+            has = (paths[:, start:end] == 1 + 4 * label + numpy.array(parts)).all(
+                axis=1
+            )
             chances[start, end, label] = weights[has].sum()
     best = [0.0]
     for at in range(1, length + 1):
-        ways = [best[s] + p for (s, e, _), p in chances.items() if e == at and p >= least]
+        ways = [
+            best[s] + p for (s, e, _), p in chances.items() if e == at and p >= least
+        ]
         best.append(max([best[-1], *ways]))
 
     spans, found = kernels.likely_spans(

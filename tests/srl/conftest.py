@@ -78,7 +78,11 @@ def briefly():
 def roles_folder(role_files, briefly):
     output = role_files["train"].with_name("model")
     spacy_deepnl.train(
-        "srl", role_files["train"], dev=role_files["dev"], output=output, overrides=briefly
+        "srl",
+        role_files["train"],
+        dev=role_files["dev"],
+        output=output,
+        overrides=briefly,
     )
     return output
 

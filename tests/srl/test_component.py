@@ -158,7 +158,9 @@ def test_another_encoder_key_and_tokenisation(role_files, fit, shown):
     fit(nlp, odd + examples, steps=40)
     doc = nlp("Ada saw Kurt today.")
     assert list(doc.spans) == ["roles"]
-    assert shown(doc) == [("saw", [("ARG0", "Ada"), ("ARG1", "Kurt"), ("ARGM-TMP", "today")])]
+    assert shown(doc) == [
+        ("saw", [("ARG0", "Ada"), ("ARG1", "Kurt"), ("ARGM-TMP", "today")])
+    ]
     assert nlp.update(odd[1:]) == {"deepnl_srl": 0.0}
     assert pipe.add_label("ARG5") == 1
     assert shown(nlp(doc.text)) == shown(doc)
@@ -180,7 +182,9 @@ def test_the_gradient_of_the_whole_loss(labeller, role_files, finite_differences
     gold = pipe.read_gold(examples, words)
     pipe.learn(words, gold)
     nodes = [n for layer in layers[1:] for n in layer.walk() if n.param_names]
-    found = {(n, name): n.get_grad(name).copy() for n in nodes for name in n.param_names}
+    found = {
+        (n, name): n.get_grad(name).copy() for n in nodes for name in n.param_names
+    }
 
     for (node, name), gradient in found.items():
         values, step = node.get_param(name), numpy.zeros(1)

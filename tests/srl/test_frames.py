@@ -31,7 +31,12 @@ def doc(nlp):
 
 def test_frames_are_a_view_of_a_span_group(nlp, doc, shown):
     assert shown(doc) == EXPECTED
-    assert [span.label_ for span in doc.spans["frames"]][:4] == ["V", "ARG0", "ARG1", "V"]
+    assert [span.label_ for span in doc.spans["frames"]][:4] == [
+        "V",
+        "ARG0",
+        "ARG1",
+        "V",
+    ]
     del doc.spans["frames"]
     assert doc._.frames == []
 
@@ -58,7 +63,10 @@ def test_they_survive_merging_and_splitting(doc, shown):
 def test_a_token_merged_across_spans_goes_to_one_of_them(doc, shown):
     with doc.retokenize() as retokenizer:
         retokenizer.merge(doc[2:5])
-    assert shown(doc)[0] == ("man kicked the", [("ARG0", "The old"), ("ARG1", "bucket")])
+    assert shown(doc)[0] == (
+        "man kicked the",
+        [("ARG0", "The old"), ("ARG1", "bucket")],
+    )
 
 
 def test_an_idiom_is_merged_and_becomes_the_predicate(nlp, doc, shown):

@@ -143,7 +143,11 @@ def test_a_column_without_a_predicate_takes_the_word_with_the_lemma(read, shown)
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("*ARG1)", "*", r"gold.conll:3: the bracket \(ARG1 in column 3 is never closed"),
+        (
+            "*ARG1)",
+            "*",
+            r"gold.conll:3: the bracket \(ARG1 in column 3 is never closed",
+        ),
         ("(ARG1*", "*", r"gold.conll:5: .*closes a bracket that is not open"),
         ("(ARG1*", "ARG1", r"gold.conll:3: found 'ARG1' in column 3"),
         ("(ARG1*", "", r"gold.conll:3: found 3 column\(s\)"),
@@ -159,7 +163,9 @@ def test_faults_are_named_by_file_and_line(read, old, new, message):
 
 
 def test_an_unclosed_phrase_is_named_by_line(read):
-    with pytest.raises(InputError, match=r"gold.conll:2: the bracket \(TOP in column 6"):
+    with pytest.raises(
+        InputError, match=r"gold.conll:2: the bracket \(TOP in column 6"
+    ):
         read(CONLL_2012.replace("(PRT*)))))", "(PRT*))))"))
 
 

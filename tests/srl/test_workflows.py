@@ -8,14 +8,16 @@ from spacy.cli.train import train as spacy_train
 
 import spacy_deepnl
 from spacy_deepnl import InputError
-from spacy_deepnl.cli.main import cli
+from spacy_deepnl.cli.main import main
 
 TEXT = "Ada saw the dog today."
 FRAMES = [("saw", [("ARG0", "Ada"), ("ARG1", "the dog"), ("ARGM-TMP", "today")])]
 
 
 def totals(rows):
-    return {r["metric"]: r["score"] for r in rows if r["task"] == "srl" and not r["label"]}
+    return {
+        r["metric"]: r["score"] for r in rows if r["task"] == "srl" and not r["label"]
+    }
 
 
 def test_training_adds_the_parser_that_it_needs(labeller):
@@ -64,7 +66,10 @@ def test_spacy_trains_the_ready_config_from_converted_files(
     role_files, briefly, shown, tmp_path
 ):
     spacy_deepnl.convert(role_files["train"], tmp_path / "train.spacy")
-    paths = {"paths.train": str(tmp_path / "train.spacy"), "paths.dev": str(role_files["dev"])}
+    paths = {
+        "paths.train": str(tmp_path / "train.spacy"),
+        "paths.dev": str(role_files["dev"]),
+    }
     config = files("spacy_deepnl.components") / "srl" / "config.cfg"
     overrides = {**paths, **briefly, "training.eval_frequency": 90}
     spacy_train(str(config), tmp_path / "out", overrides=overrides)
@@ -92,7 +97,7 @@ def test_evaluation_with_gold_and_with_predicted_predicates(labeller, tmp_path):
 
 def test_the_command_prints_the_scores(roles_folder, role_files):
     arguments = ["evaluate", str(roles_folder), str(role_files["dev"]), "--task", "srl"]
-    output = CliRunner().invoke(cli, arguments).output
+    output = CliRunner().invoke(main, arguments).output
     assert "ARGM-TMP" in output
     assert "with gold predicates: 100.00%, with predicted ones: 100.00%" in output
 
@@ -108,7 +113,9 @@ def test_data_for_another_task_is_refused(train_file, role_files):
 
 def test_annotate_writes_frames(labeller, tmp_path):
     for name in ("out.jsonl", "out.conllu"):
-        spacy_deepnl.annotate(labeller, [{"text": "the dog gave up."}], tmp_path / name)
+        spacy_deepnl.annotate(
+            labeller, [{"text": "the dog gave up."}], output=tmp_path / name
+        )
     assert json.loads((tmp_path / "out.jsonl").read_text())["frames"] == [
         {
             "predicate": {"start": 8, "end": 15, "text": "gave up"},
@@ -116,5 +123,7 @@ def test_annotate_writes_frames(labeller, tmp_path):
         }
     ]
     lines = (tmp_path / "out.conllu").read_text().splitlines()
-    roles = [line.split("Roles=")[1].split("|")[0] for line in lines if "Roles=" in line]
+    roles = [
+        line.split("Roles=")[1].split("|")[0] for line in lines if "Roles=" in line
+    ]
     assert roles == ["1:B-ARG0", "1:I-ARG0", "1:B-V", "1:I-V"]
