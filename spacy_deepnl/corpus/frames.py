@@ -4,59 +4,79 @@ The group lists each predicate, labelled V, and then its arguments. Order alone 
 them together, so frames go wherever spaCy takes `doc.spans`.
 """
 
-from bisect import bisect_right
-from collections.abc import Iterable
+import struct
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import Any
 
 import numpy
+import srsly
 from numpy.typing import NDArray
+from spacy.attrs import IDS
 from spacy.tokens import Doc, Span, SpanGroup
 
 FRAMES_KEY = "frames"
 PREDICATE = "V"
 
 _ATTRS = {"holds": "frames"}  # marks a group that has another key
-_OFFSETS: list[Any] = ["IDX", "LENGTH"]
+_OFFSETS: list[Any] = [IDS["IDX"], IDS["LENGTH"]]
+_SAVED_SPAN = struct.Struct(">16xQ8xll")  # as `SpanGroup.to_bytes` packs one
 
 Extent = tuple[int, int, str]  # a span's start, end and label
 Frames = list[list[Extent]]
 
 
+class FrameGroup(SpanGroup):
+    """Follows its Doc through `Doc.retokenize`.
+
+    spaCy leaves a group's token positions as they were, and then fails to read, copy or
+    save it. Only the characters are still right, so the tokens are found from them.
+    """
+
+    doc_length = -1  # when the spans were last known to be right
+
+    def __len__(self) -> int:
+        self._follow_doc()
+        return super().__len__()
+
+    def __getitem__(self, index: int) -> Span:
+        self._follow_doc()
+        return super().__getitem__(index)
+
+    def __iter__(self) -> Iterator[Span]:
+        self._follow_doc()
+        return map(super().__getitem__, range(super().__len__()))
+
+    def to_bytes(self) -> bytes:
+        self._follow_doc()
+        return super().to_bytes()
+
+    def _follow_doc(self) -> None:
+        doc = self.doc
+        if self.doc_length != len(doc):
+            self.doc_length = len(doc)
+            frames = _read_frames(doc, self)
+            spans = [Span(doc, *extent) for frame in frames for extent in frame]
+            fresh = SpanGroup(doc, name=self.name, attrs=self.attrs, spans=spans)
+            self.from_bytes(fresh.to_bytes())
+
+
 def store_extents(doc: Doc, extents: Iterable[Extent], key: str = FRAMES_KEY) -> None:
     """Write frames that are in the group's order already."""
     spans = [Span(doc, start, end, label) for start, end, label in extents]
-    doc.spans[key] = SpanGroup(doc, name=key, attrs=_ATTRS, spans=spans)
+    group = FrameGroup(doc, name=key, attrs=_ATTRS, spans=spans)
+    group.doc_length = len(doc)
+    doc.spans[key] = group
 
 
 def frame_extents(doc: Doc, key: str | None = None) -> Frames | None:
     """Each frame as its predicate's extent and then its arguments', from the group
-    `key` or from any that holds frames; None if the Doc has no such group.
-
-    Retokenising leaves only a span's characters right, so its tokens are found anew.
-    """
+    `key` or from any that holds frames; None if the Doc has no such group."""
     keys = frame_keys(doc) if key is None else [key] if key in doc.spans else []
     if not keys:
         return None
-    spans = [span for key in keys for span in doc.spans[key]]
-    if not spans:
-        return []
-    offsets, lengths = doc.to_array(_OFFSETS).astype("int64").T
-    starts = numpy.searchsorted(
-        offsets + lengths, [span.start_char for span in spans], "right"
-    )
-    ends = numpy.searchsorted(offsets, [span.end_char for span in spans])
-    frames: Frames = []
-    for start, end, span in zip(starts.tolist(), ends.tolist(), spans, strict=True):
-        if (label := span.label_) == PREDICATE:
-            frames.append([])
-        elif not frames:
-            raise ValueError(
-                f"doc.spans[{keys[0]!r}] starts with a span labelled {label!r}; list "
-                f"each predicate, labelled {PREDICATE!r}, before its arguments"
-            )
-        frames[-1].append((start, end, label))
-    return [without_overlaps(frame) for frame in frames if frame[0][0] < frame[0][1]]
+    return [frame for key in keys for frame in _read_frames(doc, doc.spans[key])]
 
 
 def frame_keys(doc: Doc) -> list[str]:
@@ -113,4 +133,31 @@ def _holds_frames(key: str, group: SpanGroup) -> bool:
     if group.attrs.get("holds") == _ATTRS["holds"]:
         return True
     # `Doc.from_docs` drops attrs, and the key may be in use for something else.
-    return key == FRAMES_KEY and (not len(group) or group[0].label_ == PREDICATE)
+    predicate = group.doc.vocab.strings[PREDICATE]
+    return key == FRAMES_KEY and all(s[0] == predicate for s in _saved_spans(group)[:1])
+
+
+def _saved_spans(group: SpanGroup) -> list[tuple[int, int, int]]:
+    """Each one's label and characters. Only saving gives those of a stale Span."""
+    if not SpanGroup.__len__(group):
+        return []
+    saved = srsly.msgpack_loads(SpanGroup.to_bytes(group))["spans"]
+    return list(map(_SAVED_SPAN.unpack, saved))
+
+
+def _read_frames(doc: Doc, group: SpanGroup) -> Frames:
+    if not (spans := _saved_spans(group)):
+        return []
+    starts, ends = doc.to_array(_OFFSETS).reshape(-1, 2).cumsum(axis=1).T.tolist()
+    frames: Frames = []
+    for label_id, start_char, end_char in spans:
+        if (label := doc.vocab.strings[label_id]) == PREDICATE:
+            frames.append([])
+        elif not frames:
+            raise ValueError(
+                f"doc.spans[{group.name!r}] starts with a span labelled {label!r}; list "
+                f"each predicate, labelled {PREDICATE!r}, before its arguments"
+            )
+        extent = bisect_right(ends, start_char), bisect_left(starts, end_char), label
+        frames[-1].append(extent)
+    return [without_overlaps(frame) for frame in frames if frame[0][0] < frame[0][1]]
