@@ -15,6 +15,7 @@ from . import (
     senses,
     sentiment,
     speed,
+    srl,
     training,
     vectors,
 )
@@ -26,6 +27,7 @@ SUITES = {
     "speed": speed,
     "memory": memory,
     "parser": parser,
+    "srl": srl,
     "corpus": corpus,
     "vectors": vectors,
     "sentiment": sentiment,

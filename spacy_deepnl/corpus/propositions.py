@@ -94,7 +94,7 @@ def read_propositions(
         if (marked := len(_marked(table, layout.target))) > stop - layout.first_role:
             raise InputError(
                 f"this sentence names {marked} predicate(s), but has "
-                f"{stop - layout.first_role} column(s) of roles; give each one a column",
+                f"{stop - layout.first_role} column(s) of roles; give each a column",
                 path,
                 lines[0],
             )
@@ -179,8 +179,8 @@ def _find_layout(
         word = 0 if numbering is None else numbering + 1
     if word >= first_role or not sample:
         raise InputError(
-            f"expected the words in a column before the roles, which start at column "
-            f"{first_role + 1}; say where they are with --text-column and --label-column",
+            "expected the words in a column before the roles, which start at column "
+            f"{first_role + 1}; name the two with --text-column and --label-column",
             path,
             tables[0].lines[0],
         )

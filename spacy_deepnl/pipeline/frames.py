@@ -56,3 +56,6 @@ def set_frames(doc: Doc, frames: Iterable[Frame], key: str = FRAMES_KEY) -> None
 
 def _get_any_frames(doc: Doc) -> list[Frame]:
     return get_frames(doc) or []
+
+
+register_frames()

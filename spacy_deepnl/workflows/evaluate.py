@@ -162,7 +162,7 @@ def _score_gold(
             continue
         wanted = labels_in(gold.documents, spec)
         if spec.name == PARSER and has_roles and len(wanted - known) > len(wanted) / 2:
-            continue  # trees made from a role file's phrases, and another kind of parser
+            continue  # the trees are a role file's phrases, and the parser's are not
         _warn_unless_shared(spec, known, wanted)
         if spec.name == SRL:
             rows += role_table(nlp, examples)

@@ -45,6 +45,16 @@ def test_batches_threads_and_workers_change_nothing(labeller, roles_folder, show
     assert list(map(shown, labeller.pipe(texts, n_process=2, batch_size=2))) == expected
 
 
+def test_workers_return_frames_that_were_merged_after(roles_folder, shown):
+    nlp = spacy.load(roles_folder)
+    ruler = nlp.add_pipe("entity_ruler")
+    ruler.add_patterns([{"label": "PER", "pattern": "The old man"}])
+    nlp.add_pipe("merge_entities")
+    for doc in nlp.pipe([TEXT] * 2, n_process=2):
+        assert doc[0].text == "The old man"
+        assert shown(doc) == FRAMES
+
+
 def test_saving_pickling_and_memory_zones(labeller, shown):
     with labeller.memory_zone():
         data = DocBin(docs=[labeller(TEXT)]).to_bytes()
@@ -115,10 +125,10 @@ def test_a_long_text_without_punctuation_takes_linear_work_and_memory(
 def test_it_works_beside_its_parser_and_is_refused_without(labeller, shown):
     nlp = spacy.blank("en")
     nlp.add_pipe("srl", source=labeller)
-    with pytest.raises(InputError, match="reads a dependency parse.*has none"):
+    with pytest.raises(InputError, match=r"reads a dependency parse.*has none"):
         nlp(TEXT)
     parsed = Doc(nlp.vocab, ["Ada", "ran"], heads=[1, 1], deps=["nsubj", "ROOT"])
-    with pytest.raises(InputError, match="trained on trees with.*NP.*has nsubj"):
+    with pytest.raises(InputError, match=r"trained on trees with.*NP.*has nsubj"):
         nlp(parsed)
     nlp.add_pipe("parser", source=labeller, before="srl")
     assert shown(nlp(TEXT)) == FRAMES

@@ -4,7 +4,6 @@ from spacy.tokens import Doc, DocBin, Span
 
 from spacy_deepnl import Frame
 from spacy_deepnl.corpus.frames import frame_extents
-from spacy_deepnl.pipeline.frames import register_frames
 
 EXPECTED = [
     ("kicked", [("ARG0", "The old man"), ("ARG1", "the bucket")]),
@@ -14,7 +13,6 @@ EXPECTED = [
 
 @pytest.fixture
 def nlp():
-    register_frames()
     return spacy.blank("en")
 
 
@@ -55,6 +53,10 @@ def test_they_survive_merging_and_splitting(doc, shown):
     assert shown(doc) == EXPECTED
     (restored,) = DocBin(docs=[doc]).get_docs(doc.vocab)
     assert shown(restored) == EXPECTED
+    with restored.retokenize() as retokenizer:
+        retokenizer.merge(restored[2:4])
+    restored._.frames = restored._.frames
+    assert shown(restored.copy()) == EXPECTED
     with doc.retokenize() as retokenizer:
         retokenizer.split(doc[3], ["buck", "et"], heads=[(doc[3], 0)] * 2)
     assert shown(doc) == EXPECTED
