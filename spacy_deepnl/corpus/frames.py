@@ -134,19 +134,21 @@ def _holds_frames(key: str, group: SpanGroup) -> bool:
         return True
     # `Doc.from_docs` drops attrs, and the key may be in use for something else.
     predicate = group.doc.vocab.strings[PREDICATE]
-    return key == FRAMES_KEY and all(s[0] == predicate for s in _saved_spans(group)[:1])
+    return key == FRAMES_KEY and all(s[0] == predicate for s in _stored_spans(group)[:1])
 
 
-def _saved_spans(group: SpanGroup) -> list[tuple[int, int, int]]:
-    """Each one's label and characters. Only saving gives those of a stale Span."""
-    if not SpanGroup.__len__(group):
-        return []
-    saved = srsly.msgpack_loads(SpanGroup.to_bytes(group))["spans"]
-    return list(map(_SAVED_SPAN.unpack, saved))
+def _stored_spans(group: SpanGroup) -> list[tuple[int, int, int]]:
+    """Each one's label and characters."""
+    try:
+        spans = (SpanGroup.__getitem__(group, i) for i in range(SpanGroup.__len__(group)))
+        return [(span.label, span.start_char, span.end_char) for span in spans]
+    except IndexError:  # one lies past the end of a Doc that has shrunk; this is slower
+        saved = srsly.msgpack_loads(SpanGroup.to_bytes(group))["spans"]
+        return list(map(_SAVED_SPAN.unpack, saved))
 
 
 def _read_frames(doc: Doc, group: SpanGroup) -> Frames:
-    if not (spans := _saved_spans(group)):
+    if not (spans := _stored_spans(group)):
         return []
     starts, ends = doc.to_array(_OFFSETS).reshape(-1, 2).cumsum(axis=1).T.tolist()
     frames: Frames = []
@@ -155,7 +157,7 @@ def _read_frames(doc: Doc, group: SpanGroup) -> Frames:
             frames.append([])
         elif not frames:
             raise ValueError(
-                f"doc.spans[{group.name!r}] starts with a span labelled {label!r}; list "
+                f"doc.spans[{group.name!r}] starts with the label {label!r}; list "
                 f"each predicate, labelled {PREDICATE!r}, before its arguments"
             )
         extent = bisect_right(ends, start_char), bisect_left(starts, end_char), label
