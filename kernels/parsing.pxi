@@ -36,7 +36,7 @@ cdef class ParserKernel:
 
     cdef RecurrentKernel recurrence
     cdef MoveScorer scorer
-    cdef Affine products, tags
+    cdef Affine products, tags, moves
     cdef Py_ssize_t tag_count
 
     def __cinit__(
@@ -48,6 +48,8 @@ cdef class ParserKernel:
         ):
             raise ValueError("The parser's layers do not fit")
         self.products = standardised_affine(products)
+        weights = numpy.asarray(scorer.weights)[:, :scorer.outputs].T
+        self.moves = standardised_affine([weights, numpy.zeros(len(weights))])
         self.tags = standardised_affine(tags) if self.tag_count else None
 
     def parse(
@@ -127,11 +129,26 @@ cdef class ParserKernel:
             )
             moves = valid_moves(s)
             self.scorer.add_rows(run.rows, run.products, run.scores)
-            self.scorer.multiply(moves, run.scores)
+            self._score(moves, run.scores)
             if may_start and run.scores[<int>NEW_SENTENCE] > 0:
                 make_move(s, NEW_SENTENCE)
             else:
                 make_move(s, self.scorer.best(run.scores, moves))
+
+    cdef inline void _score(self, unsigned moves, float* scores) noexcept nogil:
+        """As `MoveScorer.multiply`, but in 16-bit integers, which stay in the L1 cache."""
+        cdef Py_ssize_t units = self.scorer.units, width = self.moves.width, j
+        cdef float* hidden = scores + self.scorer.width
+        cdef int16_t* rounded = <int16_t*>(hidden + units)
+        cdef const float* bias = &self.scorer.biases[moves, 0]
+        for j from 0 <= j < units by LANES:
+            vstore(hidden + j, vmax(vload(hidden + j), vsplat(0)))
+        cdef float size = sqrtf(inner(hidden, hidden, units) / units + VARIANCE_FLOOR)
+        round_scaled(hidden, units, 1 / size, rounded)
+        self.moves.apply(rounded, units, 1, scores)
+        memset(scores + width, 0, (self.scorer.width - width) * sizeof(float))
+        for j from 0 <= j < self.scorer.width by LANES:
+            vstore(scores + j, vfma(vload(scores + j), vsplat(size), vload(bias + j)))
 
     cdef void _add_products(self, ParserRun* run) noexcept nogil:
         """Compute the next words' rows, in the place of those of finished sentences."""

@@ -171,9 +171,20 @@ def backprop_standardise(
     return result
 
 
+cdef inline void round_scaled(
+    float* x, Py_ssize_t width, float factor, int16_t* rounded
+) noexcept nogil:
+    """Scale a row to the length LIMIT, given one over its root mean square."""
+    cdef Py_ssize_t j
+    factor *= LIMIT / sqrtf(width)
+    for j in range(width):
+        x[j] *= factor
+    to_integers(x, width, rounded)
+
+
 cdef Affine standardised_affine(layer):
-    """For (outputs, inputs) of weights and a bias, over rows that `RecurrentKernel` rounds.
-    Those have the length LIMIT, which bounds every sum."""
+    """For (outputs, inputs) of weights and a bias, over rows from `round_scaled`, whose
+    length bounds every sum."""
     weights, bias = layer
     weights = weights.T.astype("float64") * weights.shape[1] ** 0.5
     return Affine(weights / LIMIT, bias, numpy.linalg.norm(weights, axis=0))
@@ -217,13 +228,11 @@ cdef class RecurrentKernel:
     cdef void _round(
         self, const float* x, Py_ssize_t size, int16_t* rounded, float* scratch
     ) noexcept nogil:
-        cdef Py_ssize_t width = self.width, t, j
-        cdef float factor, scale = LIMIT / sqrtf(width)
+        cdef Py_ssize_t width = self.width, t
+        cdef float factor
         for t in range(size):
-            factor = scale * centre_row(x + t * width, scratch, width)
-            for j in range(width):
-                scratch[j] *= factor
-            to_integers(scratch, width, rounded + t * width)
+            factor = centre_row(x + t * width, scratch, width)
+            round_scaled(scratch, width, factor, rounded + t * width)
 
     cdef void _sweep(
         self,

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
-from statistics import median
 
 import spacy
 from spacy.language import Language
@@ -19,11 +18,11 @@ from spacy.pipeline.dep_parser import parser_score
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from .. import datasets, wikipedia
+from .. import datasets
 from ..datasets import PARSER, Dataset, join_sentences
 from ..models import our_model
 from ..report import AHEAD, Row, Target
-from ..run import OURS, Run, in_fresh_process
+from ..run import OURS, Run
 from . import accuracy, speed
 from .accuracy import Annotate
 from .training import training_time

@@ -24,7 +24,9 @@ def our_curve(run: Run, dataset: Dataset, gpu: bool) -> Curve:
         return Curve.of(train_ready_config(run, dataset, scratch))
 
 
-def training_time(run: Run, dataset: Dataset, gpu: bool = False) -> Iterator[Row]:
+def training_time(
+    run: Run, dataset: Dataset, gpu: bool = False, share: float = 0.1
+) -> Iterator[Row]:
     # With our side alone, a kept peer sets the score to reach, but its time is stale.
     both = PEER in run.sides
     peer = Curve.of(spacy_model(run, dataset, afresh=both, gpu=gpu))
@@ -46,7 +48,7 @@ def training_time(run: Run, dataset: Dataset, gpu: bool = False) -> Iterator[Row
         math.inf if ours and reached is None else reached,
         peer_seconds,
         "spaCy's whole training",
-        Target("≤", 0.2 if gpu else 0.1, of_ratio=True),
+        Target("≤", 0.2 if gpu else share, of_ratio=True),
     )
     yield row(measure, reached, peer.seconds_to(peer.best) if both else None, "spaCy")
     yield row(

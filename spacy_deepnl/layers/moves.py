@@ -55,14 +55,11 @@ def Moves(places: dict[str, list[Any]], units: int) -> MoveModel:
     )
 
 
-OB = 0.0
-
-
 def forward(
     model: MoveModel, lesson: Lesson, is_train: bool
 ) -> tuple[float, Callable[[float], Floats]]:
     scorer = make_scorer(model)
-    rows, verdicts = explore_moves(scorer, *lesson, OB)
+    rows, verdicts = explore_moves(scorer, *lesson)
     shape = len(rows), model.get_dim("nH")
     noise = random_bytes(math.prod(shape)).reshape(shape)
     loss, (d_products, *d_params) = learn_moves(

@@ -1,4 +1,4 @@
-"""A light recurrent layer, which carries context along a sequence in both directions."""
+"""A light recurrent layer, which carries context both ways along a sequence."""
 
 from collections.abc import Callable
 from typing import Any
@@ -52,7 +52,7 @@ def init(model: Model[Ragged, Ragged], X: Any = None, Y: Any = None) -> None:
 
 
 def Standardise() -> Model[Floats2d, Floats2d]:
-    """Layer norm and then dropout. The next layer can do a gain's and a shift's work."""
+    """Layer norm and then dropout. The next layer stands in for a gain and a shift."""
     return on_cpu(Model("standardise", _standardise, layers=[ByteDropout()]))
 
 

@@ -58,9 +58,9 @@ class Layers(NamedTuple):
 @registry.architectures("spacy_deepnl.TransitionParser.v1")
 def build_transition_parser(
     tok2vec: Model,  # type: ignore[type-arg]
-    width: int = 96,
+    width: int = 128,
     depth: int = 2,
-    hidden_width: int = 128,
+    hidden_width: int = 96,
     words: list[str] = WORDS,
     labels: list[str] = LABELS,
     distances: list[list[str]] = DISTANCES,

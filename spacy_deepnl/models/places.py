@@ -1,4 +1,4 @@
-"""The places in a parser's state that its features are read from, as configs name them."""
+"""The places in a parser's state that features are read from, as configs name them."""
 
 import re
 from typing import Any

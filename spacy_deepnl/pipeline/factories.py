@@ -139,7 +139,14 @@ def make_ner(
         **_labeller_defaults(document_context=False),
         "model": {
             "@architectures": "spacy_deepnl.TransitionParser.v1",
-            "tok2vec": {"@architectures": "spacy_deepnl.WindowEncoder.v1", "window": 1},
+            "tok2vec": {
+                "@architectures": "spacy_deepnl.WindowEncoder.v1",
+                "width": 160,
+                "window": 1,
+                "rare_count": 3.0,
+                "feature_dropout": 0.15,
+                "word_dropout": 0.03,
+            },
         },
         "fill_pos": True,
         "scorer": {"@scorers": "spacy.parser_scorer.v1"},

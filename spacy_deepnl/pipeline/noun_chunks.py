@@ -1,38 +1,38 @@
-"""Noun chunks under Universal Dependencies labels, which spaCy's English rules predate."""
+"""Noun chunks under Universal Dependencies labels, which some of spaCy's rules lack."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from spacy.symbols import NOUN, PRON, PROPN
 from spacy.tokens import Doc, Span, Token
 from spacy.util import get_lang_class
+from spacy.vocab import Vocab
 
 Chunks = Iterator[tuple[int, int, int]]
 
-# The languages for which spaCy has rules that do not know the label obj.
-_OUTDATED = ("da", "de", "en", "fa")
+# spaCy's rules that do not know the label obj.
+_OUTDATED = [f"spacy.lang.{lang}.syntax_iterators" for lang in ("da", "de", "en", "fa")]
 
-_UNIVERSAL = frozenset(
-    """ROOT acl advcl advmod amod appos aux case cc ccomp clf compound conj cop csubj dep
-    det discourse dislocated expl fixed flat goeswith iobj list mark nmod nsubj nummod obj
-    obl orphan parataxis punct reparandum vocative xcomp""".split()  # noqa: SIM905
+_UNIVERSAL = (
+    "ROOT acl advcl advmod amod appos aux case cc ccomp clf compound conj cop csubj "
+    "dep det discourse dislocated expl fixed flat goeswith iobj list mark nmod nsubj "
+    "nummod obj obl orphan parataxis punct reparandum vocative xcomp"
 )
 # A noun with one of these labels is part of its head's chunk, and has none of its own.
 _INSIDE = frozenset(
     ["compound", "flat", "fixed", "goeswith", "amod", "det", "nummod", "clf"]
 )
-_POSSESSOR = "nmod:poss"
+_INSIDE_IF_BEFORE = "nmod:poss", "nmod:desc"
 
 
-def support_universal_labels(target: Any) -> None:
-    """Give a Vocab, or a Doc and its Vocab, rules that know UD, if it has none."""
-    vocab = getattr(target, "vocab", target)
-    if vocab.get_noun_chunks is None or (
-        vocab.lang in _OUTDATED and vocab.get_noun_chunks is _stock_rules(vocab.lang)
-    ):
+def support_universal_labels(vocab: Vocab, doc: Doc | None = None) -> None:
+    """Give a Vocab rules that know UD if it has none, and a Doc that was made before."""
+    rules = vocab.get_noun_chunks
+    if rules is not noun_chunks:
+        if rules is not None and getattr(rules, "__module__", "") not in _OUTDATED:
+            return
         vocab.get_noun_chunks = noun_chunks
-    if isinstance(target, Doc) and vocab.get_noun_chunks is noun_chunks:
-        target.noun_chunks_iterator = noun_chunks  # type: ignore[attr-defined]
+    if doc is not None:
+        doc.noun_chunks_iterator = noun_chunks  # type: ignore[attr-defined]
 
 
 def noun_chunks(doclike: Doc | Span) -> Chunks:
@@ -42,13 +42,14 @@ def noun_chunks(doclike: Doc | Span) -> Chunks:
     """
     doc = doclike.doc
     stock = _stock_rules(doc.vocab.lang)
-    labels = {token.dep_.partition(":")[0] for token in doc}
-    if stock is not None and not labels <= _UNIVERSAL:
+    strings = doc.vocab.strings
+    labels = {strings[i].partition(":")[0] for i in set(doc.to_array("DEP").tolist())}
+    if stock is not None and not labels.issubset(_UNIVERSAL.split()):
         yield from stock(doclike)
         return
     if not doc.has_annotation("DEP"):
         raise ValueError("Noun chunks need a dependency parse; run a parser first")
-    label, taken = doc.vocab.strings.add("NP"), 0
+    label, taken = strings.add("NP"), 0
     for word in doclike:
         if word.pos in (NOUN, PROPN, PRON) and not _is_inside(word):
             start, end = _extent(word)
@@ -64,7 +65,7 @@ def _stock_rules(lang: str | None) -> Callable[[Doc | Span], Chunks] | None:
 
 def _is_inside(word: Token) -> bool:
     return word.dep_.partition(":")[0] in _INSIDE or (
-        word.dep_ in (_POSSESSOR, "nmod:desc") and word.i < word.head.i
+        word.dep_ in _INSIDE_IF_BEFORE and word.i < word.head.i
     )
 
 

@@ -27,7 +27,7 @@ SPACE_LABEL = "dep"  # as in spaCy's pipelines
 # A batch is cut at one of these shares of its sentence starts. The recurrent layers can
 # then tell a lone sentence, which should seldom be split, from running text.
 CUT_SHARES = (1.0, 0.1)
-TAG_WEIGHT = 1.0
+TAG_WEIGHT = 0.5  # of the tags' loss, beside that of the moves
 
 _POS_ROWS = KeyIndex(POS_IDS)
 _TREE = [IDS["HEAD"], IDS["DEP"]]
@@ -76,7 +76,7 @@ class DependencyParser(WordLearner[TreeDecoder]):
             # spaCy derives the starts from the heads, but gives up on tangled trees.
             doc.from_array([IDS["SENT_START"]], rows[:, 3])
             if is_universal:
-                support_universal_labels(doc)
+                support_universal_labels(doc.vocab, doc)
 
     def learn(self, words: Words, gold: Gold) -> float:
         vary_sequences(words, gold, numpy.random.choice(CUT_SHARES))
