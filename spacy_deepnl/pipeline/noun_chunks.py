@@ -25,7 +25,7 @@ _INSIDE_IF_BEFORE = "nmod:poss", "nmod:desc"
 
 
 def support_universal_labels(vocab: Vocab, doc: Doc | None = None) -> None:
-    """Give a Vocab rules that know UD if it has none, and a Doc that was made before."""
+    """Give rules that know UD to a Vocab that has none, and to a Doc made before."""
     rules = vocab.get_noun_chunks
     if rules is not noun_chunks:
         if rules is not None and getattr(rules, "__module__", "") not in _OUTDATED:

@@ -1,6 +1,7 @@
 """The parser's kernels against plain Python and NumPy."""
 
 from functools import cache
+from itertools import pairwise
 
 import numpy
 import pytest
@@ -45,7 +46,7 @@ def standardised(x):
 def recur(gates, x, bounds):
     y = x.astype("float64").reshape(len(x), 2, -1)
     gates = gates.astype("float64").reshape(len(x), 2, 3, -1)
-    for start, stop in zip(bounds, bounds[1:], strict=False):
+    for start, stop in pairwise(bounds):
         for side, order in enumerate([range(start, stop), range(start, stop)[::-1]]):
             state = 0
             for t in order:

@@ -52,7 +52,7 @@ def treebank(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def briefly():
-    return {"training.max_steps": 60, "training.batcher.size": 100}
+    return {"training.max_steps": 120, "training.batcher.size": 100}
 
 
 @pytest.fixture(scope="session")

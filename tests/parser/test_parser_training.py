@@ -26,7 +26,7 @@ def totals(rows):
 def test_spacy_train_with_the_ready_config(treebank, briefly, tmp_path):
     TASKS["parser"].ready_config().to_disk(tmp_path / "config.cfg", interpolate=False)
     paths = {"paths.train": str(treebank), "paths.dev": str(treebank)}
-    overrides = {**briefly, **paths, "training.eval_frequency": 59}
+    overrides = {**briefly, **paths, "training.eval_frequency": 119}
     spacy_train(tmp_path / "config.cfg", tmp_path, overrides=overrides)
     assert spacy.load(tmp_path / "model-best").meta["performance"]["dep_las"] == 1
 
