@@ -1,5 +1,5 @@
-"""PropBank on the English Web Treebank, test split, with no gold tags or trees. Unless a
-row says otherwise, a Doc is one sentence's gold tokens. Arguments are counted as the
+"""PropBank on the English Web Treebank, test split, with no gold tags or trees. Unless
+a row says otherwise, a Doc is one sentence's gold tokens. Arguments are counted as the
 CoNLL-2005 scorer does, without V. spaCy has no role labeller to compare with.
 
 Speeds are taken as in the suite `speed`. The peer runs tags, parse and entities.

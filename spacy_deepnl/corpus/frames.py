@@ -134,13 +134,17 @@ def _holds_frames(key: str, group: SpanGroup) -> bool:
         return True
     # `Doc.from_docs` drops attrs, and the key may be in use for something else.
     predicate = group.doc.vocab.strings[PREDICATE]
-    return key == FRAMES_KEY and all(s[0] == predicate for s in _stored_spans(group)[:1])
+    return key == FRAMES_KEY and all(
+        s[0] == predicate for s in _stored_spans(group)[:1]
+    )
 
 
 def _stored_spans(group: SpanGroup) -> list[tuple[int, int, int]]:
     """Each one's label and characters."""
     try:
-        spans = (SpanGroup.__getitem__(group, i) for i in range(SpanGroup.__len__(group)))
+        spans = (
+            SpanGroup.__getitem__(group, i) for i in range(SpanGroup.__len__(group))
+        )
         return [(span.label, span.start_char, span.end_char) for span in spans]
     except IndexError:  # one lies past the end of a Doc that has shrunk; this is slower
         saved = srsly.msgpack_loads(SpanGroup.to_bytes(group))["spans"]

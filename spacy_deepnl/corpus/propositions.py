@@ -22,6 +22,7 @@ _PREDICATE_CELL = re.compile(rf"\({PREDICATE}[*(]")
 _COMMENT = re.compile(r"#\s*((begin|end) document|newdoc\b|newpar\b|\w[\w.-]* =( |$))")
 _BLANKS = ("-", "_")
 _MASK = "[WORD]"
+_MANY = 20  # repeats, which no longer look like chance
 # The treebanks' spellings, which running text does not have.
 _ESCAPES = {
     **dict(
@@ -173,6 +174,13 @@ def _find_layout(
     if first_role is None:
         first_role = _commonest(sorted(first for first, _ in extents))
     after_roles = _commonest(sorted(after for _, after in extents))
+    if first_role == 0:
+        raise InputError(
+            "found the roles in the first column, expected words before them; separate "
+            "the columns with tabs or spaces",
+            path,
+            tables[0].lines[0],
+        )
     sample = [table for table in sample if len(table.columns) >= first_role]
     numbering = _find_numbering(sample, first_role)
     if word is None:
@@ -216,9 +224,10 @@ def _find_numbering(sample: list[_Table], before: int) -> int | None:
 def _check_words(sample: list[_Table], column: int, path: Path) -> None:
     words = Counter(word for table in sample for word in table.columns[column])
     commonest, count = words.most_common(1)[0]
-    if commonest in (_MASK, *_BLANKS) and 2 * count > words.total():
+    is_telling = commonest in (_MASK, *_BLANKS) or count >= _MANY
+    if is_telling and 2 * count > words.total():
         raise InputError(
-            f"found mostly {commonest} in column {column + 1}, expected the words; "
+            f"found mostly {excerpt(commonest)} in column {column + 1}, not words; "
             "fill them in from the treebank, or give their column with --text-column",
             path,
             sample[0].lines[0],

@@ -208,9 +208,9 @@ class RoleLabeller(WordLearner[RoleDecoder]):
             new = [label for label, flag in zip(labels, is_new, strict=True) if flag]
             raise InputError(
                 f"the component {self.name!r} was trained on trees with the labels "
-                f"{', '.join(known)}, and this text's has {', '.join(new)}. Put the "
-                "parser that it was trained with just before it, or train one for this "
-                "parser with `deepnl train srl FILE --base PIPELINE`"
+                f"{', '.join(known)}, and this text's tree has {', '.join(new)}. Put "
+                "the parser that it was trained with just before it, or train roles "
+                "for this parser with `deepnl train srl FILE --base PIPELINE`"
             )
         return tree
 

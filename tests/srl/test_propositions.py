@@ -170,7 +170,7 @@ def test_an_unclosed_phrase_is_named_by_line(read):
 
 
 def test_a_skeleton_without_its_words_is_refused(read):
-    with pytest.raises(InputError, match=r"found mostly \[WORD\] in column 4"):
+    with pytest.raises(InputError, match=r"found mostly '\[WORD\]' in column 4"):
         read("a 0 0 [WORD] NN (TOP(S* - (ARG0*)\na 0 1 [WORD] VB *)) go (V*)\n")
 
 
