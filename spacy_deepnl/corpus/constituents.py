@@ -21,7 +21,7 @@ _VERBAL = [
 _NOMINAL = [(_LAST, ("NN", "NR", "NT", "NX")), (_FIRST, ("NP", "WHNP")), (_LAST, ("",))]
 _SUBORDINATE = [(_FIRST, ("S", "IP", "CP", "FRAG"))]
 _PREPOSITIONAL = [(_FIRST, ("IN", "TO", "V", "RP")), (_FIRST, ("P",))]
-_HEAD_RULES = {
+_HEAD_RULES: dict[str, Sequence[tuple[int, tuple[str, ...]]]] = {
     **dict.fromkeys([*_CLAUSES, "VP"], _VERBAL),
     **dict.fromkeys(["NP", "NML", "NX", "NAC", "WHNP", "QP"], _NOMINAL),
     **dict.fromkeys(["SBAR", "CP"], _SUBORDINATE),

@@ -72,6 +72,18 @@ def init(
     model.set_param("transitions", model.ops.alloc2f(size, size))
 
 
+def path_loss(
+    model: CRFModel, scores: Any, classes: NDArray[Any], bounds: NDArray[numpy.int32]
+) -> tuple[float, Any]:
+    """The loss of each token's gold class, which is negative where it is unknown, and
+    the scores' gradient. That of the transitions is added to the layer."""
+    classes = classes[:, None]
+    permitted = (classes == numpy.arange(scores.shape[1])) | (classes < 0)
+    lengths = model.ops.asarray1i(numpy.diff(bounds))  # type: ignore[arg-type]
+    loss, backprop = forward(model, (Ragged(scores, lengths), permitted), True)
+    return loss, backprop(1.0).dataXd
+
+
 def viterbi(model: CRFModel, X: Ragged) -> Ragged:
     """Each token's label on its sequence's best path."""
     chain, scores, bounds = _inference(model, X)

@@ -53,7 +53,7 @@ def FeatureEmbedding(
     return with_numpy_blas(layer)
 
 
-def table_of(model: EmbeddingModel) -> EmbeddingTable:
+def table_of(model: Model[Any, Any]) -> EmbeddingTable:
     (table,) = model.shims
     assert isinstance(table, EmbeddingTable)
     return table

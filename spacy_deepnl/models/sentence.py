@@ -89,8 +89,8 @@ def _with_sequences(layer: Model[Ragged, Ragged]) -> Model[Any, Any]:
 
 
 def _run_ragged(
-    model: Model[Any, Any], inputs: tuple[Floats, Sequences], is_train: bool
-) -> tuple[Floats, Callable[[Floats], Floats]]:
+    model: Model[Any, Any], inputs: tuple[Any, Sequences], is_train: bool
+) -> tuple[Any, Callable[[Any], Any]]:
     X, sequences = inputs
     lengths: Any = numpy.diff(sequences.bounds)
     Y, backprop = model.layers[0](Ragged(X, lengths), is_train)

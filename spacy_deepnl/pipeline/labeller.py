@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy
 from numpy.typing import NDArray
 from spacy.training import Example
-from thinc.api import Ragged
 
 from spacy_deepnl.kernels import Words
+from spacy_deepnl.layers.crf import path_loss
 from spacy_deepnl.models.encoder import is_window_encoder
 from spacy_deepnl.models.tagger import clear_labels, set_labels
 from spacy_deepnl.pipeline.decoder import Decoder, WindowDecoder
@@ -73,9 +73,5 @@ class SequenceLabeller(WordLearner[Decoder]):
 
     def _loss(self, gold: Gold, scored: Scored) -> tuple[float, Any]:
         words, scores = scored
-        classes = self.gold_classes(gold, words.bounds)[:, None]
-        permitted = (classes == numpy.arange(scores.shape[1])) | (classes == UNKNOWN)
-        lengths = self.model.ops.asarray1i(numpy.diff(words.bounds))
-        crf = self.model.layers[-1]
-        loss, backprop = crf.begin_update((Ragged(scores, lengths), permitted))
-        return loss, backprop(1.0).dataXd
+        classes = self.gold_classes(gold, words.bounds)
+        return path_loss(self.model.layers[-1], scores, classes, words.bounds)

@@ -15,7 +15,7 @@ from spacy_deepnl.models.encoder import is_window_encoder
 from spacy_deepnl.models.pairs import Pairs, Tree, Windows, find_windows, make_pairs
 from spacy_deepnl.models.roles import PREDICATE_SPAN, Encoded, RoleModel, Spans
 from spacy_deepnl.models.sentence import Floats
-from spacy_deepnl.pipeline.window_scorer import WindowScorer
+from spacy_deepnl.pipeline.window_scorer import WindowScorer, host_param
 
 Integers = NDArray[numpy.integer[Any]]
 
@@ -45,7 +45,7 @@ class RoleDecoder:
         self._role_chain = make_chain(layers.role_crf)
         self._window = None
         if is_window_encoder(layers.tok2vec):
-            weights, bias = map(layers.projection.get_param, "Wb")
+            weights, bias = (host_param(layers.projection, name) for name in "Wb")
             self._window = WindowScorer(layers.tok2vec, weights, bias, cache_bytes)
 
     def is_current(self) -> bool:

@@ -120,5 +120,5 @@ def _propositions(doc: Doc, frames: Frames) -> tuple[set[int], set[tuple[Any, ..
 
 def _offsets(doc: Doc) -> list[int]:
     """Of each token and of the end, in the text without its white space."""
-    texts = map(doc.vocab.strings.__getitem__, doc.to_array("ORTH").tolist())
+    texts: Any = map(doc.vocab.strings.__getitem__, doc.to_array("ORTH").tolist())
     return list(accumulate((len("".join(text.split())) for text in texts), initial=0))

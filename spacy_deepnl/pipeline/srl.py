@@ -10,12 +10,11 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
 from spacy.vocab import Vocab
-from thinc.api import Ragged
 
 from spacy_deepnl.corpus.frames import PREDICATE, Frames, frame_extents, store_extents
 from spacy_deepnl.files import InputError
 from spacy_deepnl.kernels import Words
-from spacy_deepnl.layers.crf import CRFModel
+from spacy_deepnl.layers.crf import path_loss
 from spacy_deepnl.models import roles as network
 from spacy_deepnl.models.pairs import (
     Tree,
@@ -30,7 +29,7 @@ from spacy_deepnl.models.sentence import Floats
 from spacy_deepnl.models.tagger import set_labels
 from spacy_deepnl.pipeline.frames import register_frames
 from spacy_deepnl.pipeline.gold_frames import GoldFrames, align_frames, find_targets
-from spacy_deepnl.pipeline.learner import UNKNOWN, WordLearner
+from spacy_deepnl.pipeline.learner import WordLearner
 from spacy_deepnl.pipeline.role_decoder import Predicates, RoleDecoder
 
 # Of the words of a batch. Another parser of the same scheme may add a few rare labels.
@@ -118,14 +117,15 @@ class RoleLabeller(WordLearner[RoleDecoder]):
         scores, backprop = self.model.begin_update((pairs, spans))
         layers = network.layers_of(self.model)
         role_bounds = network.span_sequences(pairs, spans).bounds
-        losses, gradients = zip(
-            _predicate_loss(scores.predicates, gold),
-            _crf_loss(layers.span_crf, scores.spans, classes, pairs.sequences.bounds),
-            _crf_loss(layers.role_crf, scores.roles, roles, role_bounds),
-            strict=True,
+        predicate_loss, d_predicates = _predicate_loss(scores.predicates, gold)
+        span_loss, d_spans = path_loss(
+            layers.span_crf, scores.spans, classes, pairs.sequences.bounds
         )
-        backprop(Scores(*gradients))
-        return sum(losses)
+        role_loss, d_roles = path_loss(
+            layers.role_crf, scores.roles, roles, role_bounds
+        )
+        backprop(Scores(d_predicates, d_spans, d_roles))
+        return predicate_loss + span_loss + role_loss
 
     def is_unknown(self, gold: GoldFrames) -> NDArray[numpy.bool_]:
         unknown = ~gold.is_annotated
@@ -208,7 +208,7 @@ class RoleLabeller(WordLearner[RoleDecoder]):
             new = [label for label, flag in zip(labels, is_new, strict=True) if flag]
             raise InputError(
                 f"the component {self.name!r} was trained on trees with the labels "
-                f"{', '.join(known)}, and this text's tree has {', '.join(new)}. Put "
+                f"{', '.join(known)}, and this text's has {', '.join(new)}. Put "
                 "the parser that it was trained with just before it, or train roles "
                 "for this parser with `deepnl train srl FILE --base PIPELINE`"
             )
@@ -264,12 +264,3 @@ def _predicate_loss(odds: Floats, gold: GoldFrames) -> tuple[float, Floats]:
     signs[gold.starts[gold.is_predicate]] = -1
     losses = numpy.logaddexp(0, signs * odds) * gold.is_annotated[:, None]
     return float(losses.sum()), -signs * numpy.expm1(-losses)
-
-
-def _crf_loss(
-    crf: CRFModel, scores: Floats, classes: NDArray[Any], bounds: NDArray[numpy.int32]
-) -> tuple[float, Any]:
-    classes = classes[:, None]
-    permitted = (classes == numpy.arange(scores.shape[1])) | (classes == UNKNOWN)
-    loss, backprop = crf.begin_update((Ragged(scores, numpy.diff(bounds)), permitted))
-    return loss, backprop(1.0).dataXd

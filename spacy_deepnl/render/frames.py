@@ -13,7 +13,7 @@ def frame_records(doc: Doc, text: str) -> list[dict[str, Any]] | None:
     """None if the pipeline looks for no frames."""
     if (frames := frame_extents(doc)) is None:
         return None
-    tokens = doc.to_array(["IDX", "LENGTH"]).reshape(-1, 2).tolist()
+    tokens: Any = doc.to_array(["IDX", "LENGTH"]).reshape(-1, 2).tolist()
 
     def record(first: int, stop: int) -> dict[str, Any]:
         start, end = tokens[first][0], sum(tokens[stop - 1])
