@@ -219,7 +219,7 @@ class RoleLabeller(WordLearner[RoleDecoder]):
             "List a parser in training.annotating_components, or set the model's "
             "`parse` to false"
             if is_train
-            else "Put the parser that it was trained with before it. For the starter's: "
+            else "Put the parser that it was trained with before it; the starter's is "
             'nlp.add_pipe("parser", source=spacy.load("spacy_deepnl"), '
             f'before="{self.name}")'
         )
