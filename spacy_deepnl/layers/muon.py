@@ -61,7 +61,7 @@ class _AveragedMuon(_AveragedAdam):
         step: int,
     ) -> tuple[Any, Any]:
         if key[1] != "W" or weights.ndim != 2:
-            return super()._adam(ops, weights, gradient, lr_scale, key, step)
+            return super()._adam(ops, weights, gradient, lr_scale, key, step)  # type: ignore[no-untyped-call]
         if key not in self.mom1:
             self.mom1[key] = ops.alloc1f(weights.size)
         momentum = self.mom1[key].reshape(weights.shape)

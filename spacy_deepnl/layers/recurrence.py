@@ -45,7 +45,7 @@ def forward(
 
 
 def init(model: Model[Ragged, Ragged], X: Any = None, Y: Any = None) -> None:
-    linear = model.layers[1].initialize()
+    linear: Any = model.layers[1].initialize()
     # From short memories to long ones, as training is slow to find the long ones.
     forget = linear.get_param("b").reshape(2, 3, -1)[:, 0]
     forget[:] = model.ops.xp.linspace(-1, 3, forget.shape[1])

@@ -1,6 +1,7 @@
 """Noun chunks under Universal Dependencies labels, which some of spaCy's rules lack."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from spacy.symbols import NOUN, PRON, PROPN
 from spacy.tokens import Doc, Span, Token
@@ -26,11 +27,11 @@ _INSIDE_IF_BEFORE = "nmod:poss", "nmod:desc"
 
 def support_universal_labels(vocab: Vocab, doc: Doc | None = None) -> None:
     """Give rules that know UD to a Vocab that has none, and to a Doc made before."""
-    rules = vocab.get_noun_chunks
+    rules: Any = vocab.get_noun_chunks
     if rules is not noun_chunks:
         if rules is not None and getattr(rules, "__module__", "") not in _OUTDATED:
             return
-        vocab.get_noun_chunks = noun_chunks
+        vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
     if doc is not None:
         doc.noun_chunks_iterator = noun_chunks  # type: ignore[attr-defined]
 

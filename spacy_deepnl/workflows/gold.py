@@ -12,6 +12,7 @@ from spacy.tokens import Doc
 
 from spacy_deepnl.corpus.gold import GoldReport, read_gold
 from spacy_deepnl.corpus.labels import INSIDE
+from spacy_deepnl.corpus.sentences import annotate
 from spacy_deepnl.corpus.sources import format_suffix, iter_items, list_files
 from spacy_deepnl.workflows.labels import relabel
 from spacy_deepnl.workflows.progress import progress
@@ -66,8 +67,16 @@ def split_sentences(doc: Doc) -> list[Doc]:
     for start, end in pairwise([0, *starts, len(doc)]):
         sentence = Doc(doc.vocab, words=words[start:end], spaces=spaces[start:end])
         sentence.has_unknown_spaces = doc.has_unknown_spaces
-        sentences.append(sentence.from_array(_LABEL_ATTRS, labels[start:end]))
+        sentences.append(_label(sentence, labels[start:end]))
     return sentences
+
+
+def _label(sentence: Doc, labels: Any) -> Doc:
+    sentence.from_array(_LABEL_ATTRS, labels)
+    if labels[:, -1].any() and not labels[:, -1].all():
+        # From part of a tree, spaCy starts the sentence at the root's first descendant.
+        annotate(sentence, {"SENT_START": [1] + [-1] * (len(sentence) - 1)})
+    return sentence
 
 
 def _is_crossed(doc: Doc) -> Any:

@@ -77,9 +77,11 @@ TASKS = {
             overwriters=(),
             consumers=(
                 "attribute_ruler",
+                "merge_entities",
                 "merge_noun_chunks",
                 "merge_subtokens",
                 "entity_linker",
+                "deepnl_idiom_merger",
                 "deepnl_srl",
             ),
         ),

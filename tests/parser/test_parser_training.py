@@ -12,6 +12,7 @@ from spacy_deepnl import InputError, annotate, evaluate, make_config, train
 from spacy_deepnl.cli.main import main
 from spacy_deepnl.corpus.examples import make_example
 from spacy_deepnl.corpus.gold import read_gold
+from spacy_deepnl.workflows.gold import Gold
 from spacy_deepnl.workflows.tasks import TASKS, Task
 
 TEXT = "The cats saw the dogs ."
@@ -100,6 +101,17 @@ def test_gold_with_gaps_and_other_tokens(fit):
     assert [doc[i].head.i for i in (0, 1, 2, 3, 4, 6, 7)] == [1, 2, 2, 4, 2, 2, 8]
     assert doc[7].is_sent_start
     assert not doc.has_annotation("POS")
+
+
+def test_documents_split_into_sentences_with_their_trees(nlp, treebank, tmp_path):
+    partial = treebank.read_text().replace("2\tdet", "_\t_", 1)
+    (tmp_path / "a.conllu").write_text("# newdoc\n" + partial)
+    gold = Gold(tmp_path / "a.conllu", nlp, task="parser")
+    first, second, *_ = gold.units(gold.documents, whole=False)
+    assert len(gold.documents) == 1
+    assert [token.i for token in first if token.is_sent_start] == [0]
+    assert [(t.head.i, t.dep_) for t in first[:2]] == [(0, ""), (2, "nsubj")]
+    assert [token.head.i for token in second[:5]] == HEADS[:5]
 
 
 def test_another_encoder_and_other_places(treebank, fit):
