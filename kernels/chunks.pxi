@@ -25,9 +25,7 @@ cdef class ChunkCache:
 
     def __cinit__(self, joints=()):
         self.index = KeyIndex()
-        self.joints = KeyIndex(room=16 * len(joints))
-        for left, right in joints:
-            self.joints.insert(joint(ord(left), ord(right)))
+        self.joints = index_joints(joints)
         self.bounds, self.ids = array.array("q", [0, 1]), array.array("i", [0])
 
     def __len__(self):
@@ -129,3 +127,64 @@ cdef Py_ssize_t find_chunks(
         chunks[count] = Chunk(key, start, at)
         count += 1
     return count
+
+
+def look_up_chunks(str text, dict known, KeyIndex joints, learn):
+    """The words, spaces and special norms of a text, cut where spaCy's tokenizer cuts.
+
+    known: For each chunk or run of white space, a tuple of its words; or, if it has
+        a space or a norm in it, a list of (word, space, norm or None).
+    joints: From `index_joints`.
+    learn: Gives the same for a chunk that `known` lacks.
+    """
+    cdef void* data = PyUnicode_DATA(text)
+    cdef int kind = PyUnicode_KIND(text)
+    cdef Py_ssize_t size = len(text), at = 0, start, stop
+    cdef Py_UCS4 last
+    cdef bint is_open
+    cdef list words = [], spaces = [], norms = []
+    while at < size:
+        start = at
+        stop = at = skip(kind, data, at, size, True)
+        is_open = stop == start  # or else this is a run of white space
+        while is_open:
+            stop = skip(kind, data, at, size, False)
+            at = skip(kind, data, stop, size, True)
+            last = PyUnicode_READ(kind, data, stop - 1)
+            is_open = at < size and joints._cell(
+                joint(last, PyUnicode_READ(kind, data, at))
+            ).key != 0
+        chunk = text[start:stop]
+        tokens = known.get(chunk)
+        if tokens is None:
+            tokens = learn(chunk)
+        if type(tokens) is tuple:
+            for word in <tuple>tokens:
+                words.append(word)
+                spaces.append(False)
+        else:
+            for word, space, norm in tokens:
+                if norm is not None:
+                    norms.append((len(words), norm))
+                words.append(word)
+                spaces.append(space)
+        at = stop
+        if at < size and PyUnicode_READ(kind, data, at) == 32:
+            spaces[len(spaces) - 1] = True
+            at += 1
+    return words, spaces, norms
+
+
+def index_joints(joints):
+    cdef KeyIndex index = KeyIndex(room=16 * len(joints))
+    for left, right in joints:
+        index.insert(joint(ord(left), ord(right)))
+    return index
+
+
+cdef inline Py_ssize_t skip(
+    int kind, void* data, Py_ssize_t at, Py_ssize_t size, bint spaces
+) noexcept:
+    while at < size and is_space(PyUnicode_READ(kind, data, at)) == spaces:
+        at += 1
+    return at

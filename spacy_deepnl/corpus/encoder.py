@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.tokenizer import Tokenizer
 
-from spacy_deepnl.corpus.chunks import ChunkSplitter
+from spacy_deepnl.corpus.chunks import ChunkSplitter, find_joints
+from spacy_deepnl.corpus.tokenizer import RULE_BASED
 from spacy_deepnl.kernels import ChunkCache
 
 Ids = NDArray[np.int32]
@@ -39,7 +39,7 @@ class Encoder:
     def encode_text(self, text: str) -> Ids:
         """Each line feed in `text` ends a record."""
         # A subclass, like a segmenter, may look across white space in any way.
-        if self._tokenizer is None or type(self._tokenizer) is Tokenizer:
+        if self._tokenizer is None or type(self._tokenizer) in RULE_BASED:
             return self._cache.encode(text, self._learn)
         lines = ([END, *self._segment(line)] for line in text.split("\n"))
         return self.encode_tokens(chain.from_iterable(lines))[1:]
@@ -50,7 +50,7 @@ class Encoder:
 
     @cached_property
     def _cache(self) -> Any:
-        return ChunkCache(self._splitter.joints if self._tokenizer else ())
+        return ChunkCache(find_joints(self._tokenizer) if self._tokenizer else ())
 
     def _learn(self, chunks: list[str]) -> tuple[list[int], Ids]:
         if self._tokenizer is None:

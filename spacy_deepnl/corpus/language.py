@@ -6,6 +6,7 @@ from typing import Protocol, TypeVar
 
 from spacy.language import Language
 
+from spacy_deepnl.corpus.tokenizer import RULE_BASED
 from spacy_deepnl.files import InputError, StrPath
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
@@ -34,7 +35,8 @@ def check_language(
 
     trained: The user named the pipeline, so the fix is another one, not an option.
     """
-    is_stock = type(nlp.tokenizer).__module__.startswith("spacy.")
+    kind = type(nlp.tokenizer)
+    is_stock = kind in RULE_BASED or kind.__module__.startswith("spacy.")
     if is_stock and nlp.lang not in ("zh", "ja") and _is_mostly_chinese(sample):
         fix = "use a pipeline trained with" if trained else "give"
         raise InputError(

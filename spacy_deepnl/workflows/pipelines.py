@@ -6,9 +6,10 @@ from pathlib import Path
 
 import spacy
 from spacy.language import Language
-from spacy.util import find_matching_language
+from spacy.util import find_matching_language, get_lang_class
 
 from spacy_deepnl.corpus.chinese import CHINESE_TOKENIZER
+from spacy_deepnl.corpus.tokenizer import TOKENIZER
 from spacy_deepnl.devices import use_gpu, wants_gpu
 from spacy_deepnl.files import InputError, StrPath
 from spacy_deepnl.pipeline.component import Component
@@ -57,12 +58,15 @@ def set_threads(nlp: Language, threads: int | None) -> Language:
     return nlp
 
 
-def blank_pipeline(lang: str) -> Language:
-    """spaCy's blank pipeline, except that Chinese is split into words."""
-    tokenizer = {"@tokenizers": CHINESE_TOKENIZER}
-    config = {"nlp": {"tokenizer": tokenizer}} if _language_code(lang) == "zh" else {}
+def blank_pipeline(lang: str, *, caching: bool = False) -> Language:
+    """spaCy's blank pipeline, except that Chinese is split into words.
+
+    caching: Use our tokenizer in place of spaCy's rule-based one. The pipeline then
+        needs this package, as it would with any of our components.
+    """
     try:
-        return spacy.blank(lang, config=config)
+        name = _tokenizer_name(lang, caching)
+        return spacy.blank(lang, config={"nlp": {"tokenizer": {"@tokenizers": name}}})
     except (ImportError, AttributeError) as error:
         raise InputError(
             f"cannot load the language {lang!r}; give --lang a code that spaCy knows, "
@@ -70,10 +74,19 @@ def blank_pipeline(lang: str) -> Language:
         ) from error
 
 
-def starting_pipeline(base: Pipeline | None, lang: str | None) -> Language:
+def _tokenizer_name(lang: str, caching: bool) -> str:
+    if _language_code(lang) == "zh":
+        return CHINESE_TOKENIZER
+    name = get_lang_class(lang).default_config["nlp"]["tokenizer"]["@tokenizers"]
+    return TOKENIZER if caching and name == "spacy.Tokenizer.v1" else name
+
+
+def starting_pipeline(
+    base: Pipeline | None, lang: str | None, *, caching: bool = True
+) -> Language:
     """The pipeline that --base and --lang describe; blank English without either."""
     if base is None:
-        return blank_pipeline(lang or "en")
+        return blank_pipeline(lang or "en", caching=caching)
     nlp = load_pipeline(base)
     if lang is not None and nlp.lang not in (lang, _language_code(lang)):
         raise InputError(

@@ -58,7 +58,8 @@ def train_vectors(
         check_vector_output(output, corpus, base)
     if lang is None and base is None:
         lang = _language_of(options.get("vectors"))
-    nlp = starting_pipeline(base, lang)
+    # A pipeline that has only vectors loads without this package.
+    nlp = starting_pipeline(base, lang, caching=options.get("method") == "senses")
     if options.get("method") == "senses":
         from spacy_deepnl.workflows.senses import train_senses
 

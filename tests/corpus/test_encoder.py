@@ -1,15 +1,19 @@
-"""Token ids spell exactly what the tokenizer itself gives."""
+"""Token ids, and the Docs of our tokenizer, are exactly what spaCy's gives."""
 
+import pickle
 import random
 import re
+from itertools import pairwise
 
 import pytest
 import spacy
 from spacy.tokenizer import Tokenizer
 from spacy.util import compile_infix_regex, compile_suffix_regex
 
+from spacy_deepnl.corpus import tokenizer as caching
 from spacy_deepnl.corpus.chunks import MARKS
 from spacy_deepnl.corpus.encoder import Encoder
+from spacy_deepnl.corpus.tokenizer import TOKENIZER, CachingTokenizer
 
 WORDS = [
     "the",
@@ -31,6 +35,23 @@ WORDS = [
     "3.5",
 ]
 SPACES = [" "] * 12 + ["", "", "  ", "\t", "\u00a0", "\r", "\u2003"]
+
+
+@pytest.fixture(autouse=True)
+def caching_at_once(monkeypatch):
+    monkeypatch.setattr(caching, "CHARACTERS_BEFORE_CACHING", 0)
+
+
+def blank(lang="en"):
+    return spacy.blank(lang, config={"nlp": {"tokenizer": {"@tokenizers": TOKENIZER}}})
+
+
+def docs(tokenizer, lines):
+    texts = [*lines, *map("\n".join, pairwise(lines[:60]))]
+    return [
+        [(t.text, t.norm_, t.whitespace_, t.idx) for t in tokenizer(text)]
+        for text in [*texts, "", " ", "  a  ", "a \n", "\n a"]
+    ]
 
 
 def encoded(tokenizer, lines):
@@ -74,6 +95,7 @@ def test_noisy_text_in_many_languages(lang):
     tokenizer = spacy.blank(lang).tokenizer
     lines = noisy_lines(tokenizer)
     assert encoded(tokenizer, lines) == tokenized(tokenizer, lines)
+    assert docs(blank(lang).tokenizer, lines) == docs(tokenizer, lines)
 
 
 @pytest.mark.parametrize(
@@ -88,6 +110,7 @@ def test_chunks_that_depend_on_each_other(lang, line, token):
     tokenizer = spacy.blank(lang).tokenizer
     assert encoded(tokenizer, [line]) == tokenized(tokenizer, [line])
     assert token in encoded(tokenizer, [line])[0]
+    assert docs(blank(lang).tokenizer, [line]) == docs(tokenizer, [line])
 
 
 @pytest.mark.parametrize(
@@ -109,6 +132,8 @@ def test_a_users_own_rules(rules):
     tokenizer = Tokenizer(spacy.blank("en").vocab, **rules)
     lines = noisy_lines(tokenizer)
     assert encoded(tokenizer, lines) == tokenized(tokenizer, lines)
+    ours = CachingTokenizer(tokenizer.vocab, **rules)
+    assert docs(ours, lines) == docs(tokenizer, lines)
 
 
 def test_another_kind_of_tokenizer_sees_whole_records():
@@ -131,3 +156,39 @@ def test_the_pipelines_vocabulary_does_not_grow():
         ["Quokkas", ",", "wombats", "!"]
     ]
     assert len(nlp.vocab.strings) == size
+
+
+def test_docs_in_and_after_memory_zones_and_with_a_full_cache(english, monkeypatch):
+    monkeypatch.setattr(caching, "MAX_CHUNKS", 400)
+    nlp, lines = blank(), noisy_lines(english.tokenizer, 60)
+    expected = docs(english.tokenizer, lines)
+    size = len(nlp.vocab.strings)
+    for _ in range(2):
+        with nlp.memory_zone():
+            assert docs(nlp.tokenizer, lines) == expected
+    assert len(nlp.vocab.strings) == size
+    assert docs(nlp.tokenizer, lines) == expected
+
+
+def test_changed_rules_take_effect_and_are_saved_and_pickled(tmp_path):
+    nlp, text = blank(), "gimme well-made x y"
+    assert len(nlp(text)) == 6
+    nlp.tokenizer.add_special_case("gimme", [{"ORTH": "gim"}, {"ORTH": "me"}])
+    assert len(nlp(text)) == 7
+    nlp.tokenizer.infix_finditer = None
+    assert len(nlp(text)) == 5
+    nlp.tokenizer.add_special_case("x y", [{"ORTH": "x y", "NORM": "z"}])
+    nlp.to_disk(tmp_path)
+    stock = {"nlp.tokenizer.@tokenizers": "spacy.Tokenizer.v1"}
+    copies = [nlp, spacy.load(tmp_path), pickle.loads(pickle.dumps(nlp))]
+    assert {type(copy.tokenizer) for copy in copies} == {CachingTokenizer}
+    for copy in [*copies, spacy.load(tmp_path, config=stock)]:
+        assert [token.norm_ for token in copy(text)] == ["gim", "me", "well-made", "z"]
+
+
+def test_a_special_case_that_ends_in_white_space():
+    ours, stock = blank().tokenizer, spacy.blank("en").tokenizer
+    for tokenizer in (ours, stock):
+        tokenizer.add_special_case("a.\n", [{"ORTH": "a.\n"}])
+        tokenizer.faster_heuristics = False
+    assert docs(ours, ["a.", "b"]) == docs(stock, ["a.", "b"])
