@@ -22,11 +22,17 @@ from spacy_deepnl.cli import options
 )
 @options.encoding
 @options.text_column
+@click.option(
+    "--with-vectors",
+    is_flag=True,
+    help="Add sentiment, sense and idiom vectors.",
+)
 @options.threads
+@options.workers
 @options.gpu_id
 @options.code
 def annotate(pipeline: str, files: tuple[str, ...], **settings: Any) -> None:
-    """Add tags and entities to texts or records.
+    """Add a pipeline's annotations to texts or records.
 
     INPUT is text, one a line, or CSV, TSV or JSON Lines, whose other fields are
     kept. Without INPUT, standard input is read.

@@ -62,6 +62,7 @@ def _by_pass(name: str, help: str) -> Any:
 @click.option(
     "--count-column", metavar="COLUMN", help="The field with each record's frequency."
 )
+@options.workers
 @options.seed
 @_number("--threads", int, "One thread gives repeatable results. [default: all cores]")
 @options.gpu_id

@@ -62,6 +62,7 @@ def _number(name: str, kind: type, help: str) -> Any:
     metavar="COLUMN",
     help="The time's field, by name or from 1. [default: time, if there is one]",
 )
+@options.workers
 @options.seed
 @_number("--threads", int, "One thread gives repeatable results. [default: all cores]")
 def morphs(files: tuple[str, ...], output: str, **settings: Any) -> None:

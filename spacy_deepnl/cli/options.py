@@ -71,6 +71,17 @@ threads = click.option(
     metavar="N",
     help="Threads that a component uses for a batch.",
 )
+workers = _all_of(
+    click.option(
+        "--workers",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Share the text between N processes.",
+    ),
+    click.option(
+        "--scheduler", metavar="ADDRESS", help="Share the text with a Dask cluster."
+    ),
+)
 gold_file = _all_of(
     encoding,
     click.option(

@@ -53,6 +53,7 @@ def _number(name: str, kind: type, help: str) -> Any:
     "--label-column", metavar="COLUMN", help="For sentiment. [default: label]"
 )
 @options.labels
+@options.workers
 @options.seed
 @_number("--threads", int, "One thread gives repeatable vectors. [default: all cores]")
 @options.gpu_id

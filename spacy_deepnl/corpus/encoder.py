@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, count, islice
 from typing import Any
 
 import numpy as np
@@ -27,11 +27,18 @@ class Encoder:
     def __init__(self, tokenizer: Any = None) -> None:
         self._tokenizer = tokenizer
         self._ids: dict[str, int] = defaultdict(count(1).__next__, {END: 0})
+        self._words: list[str] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy numbers words afresh."""
+        return Encoder, (self._tokenizer,)
 
     @property
     def words(self) -> list[str]:
         """By id."""
-        return list(self._ids)
+        new = list(islice(reversed(self._ids), len(self._ids) - len(self._words)))
+        self._words += reversed(new)
+        return self._words
 
     def encode_tokens(self, tokens: Iterable[str]) -> Ids:
         return np.fromiter(map(self._ids.__getitem__, tokens), np.int32)

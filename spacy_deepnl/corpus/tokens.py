@@ -1,6 +1,8 @@
 """A corpus tokenised once, into ids on disk that every trainer and counter reads."""
 
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from functools import partial
 from itertools import chain, groupby
 from typing import Any
 
@@ -13,8 +15,12 @@ from spacy_deepnl.corpus.language import check_language
 from spacy_deepnl.corpus.passages import Passage
 from spacy_deepnl.corpus.sources import IN_MEMORY
 from spacy_deepnl.files import InputError, StrPath
+from spacy_deepnl.kernels import KeyIndex
+from spacy_deepnl.workers import ALONE, Workers
 
 BATCH_LENGTH = 1 << 18  # characters or tokens
+
+_Runs = list[str | list[str]]  # a batch's stretches of text and of tokens
 
 
 class TokenCorpus:
@@ -37,6 +43,7 @@ class TokenCorpus:
         *,
         pretokenized: bool = False,
         report: Callable[[int], Any] = lambda tokens: None,
+        workers: Workers = ALONE,
     ) -> None:
         """pretokenized: Split text at white space, and not with `nlp`'s tokenizer."""
         self.ids, self.ends = DiskArray("int32"), DiskArray("int64")
@@ -46,12 +53,9 @@ class TokenCorpus:
         self.place: StrPath | None = None
         self._label_ids: dict[str | None, int] = {None: 0}
         encoder = Encoder(None if pretokenized else nlp.tokenizer)
-        for batch in self._batches(passages):
-            if not len(self.ids):
-                sample = " ".join(_text(passage.content) for passage in batch)
-                check_language(nlp, sample, batch[0].path)
-            ids = np.concatenate(list(_encode(batch, encoder)))
-            self._append(ids, [passage for passage in batch if passage.is_last])
+        for ids in _encode_all(self._runs(passages, nlp), encoder, workers):
+            self.ends.extend(len(self.ids) + np.flatnonzero(ids == 0))
+            self.ids.extend(ids)
             report(len(ids))
         self.words, self.label_names = encoder.words, list(self._label_ids)
         self.counts = np.zeros(len(self.words), "int64")
@@ -87,25 +91,55 @@ class TokenCorpus:
         if batch:
             yield batch
 
-    def _append(self, ids: Ids, records: list[Passage]) -> None:
-        self.ends.extend(len(self.ids) + np.flatnonzero(ids == 0))
-        self.ids.extend(ids)
+    def _runs(self, passages: Iterable[Passage], nlp: Language) -> Iterator[_Runs]:
+        """Note all about each batch's records but their text, and pass that on."""
         known = self._label_ids
-        self.labels.extend([known.setdefault(r.label, len(known)) for r in records])
-        self.times.extend([record.time for record in records])
-        self.weights.extend([record.weight for record in records])
+        for number, batch in enumerate(self._batches(passages)):
+            if not number:
+                sample = " ".join(_text(passage.content) for passage in batch)
+                check_language(nlp, sample, batch[0].path)
+            records = [passage for passage in batch if passage.is_last]
+            self.labels.extend([known.setdefault(r.label, len(known)) for r in records])
+            self.times.extend([record.time for record in records])
+            self.weights.extend([record.weight for record in records])
+            yield list(_join(batch))
 
 
 def _text(content: str | list[str]) -> str:
     return content if isinstance(content, str) else " ".join(content)
 
 
-def _encode(batch: list[Passage], encoder: Encoder) -> Iterator[Ids]:
+def _join(batch: list[Passage]) -> Iterator[str | list[str]]:
     for is_text, group in groupby(batch, lambda p: isinstance(p.content, str)):
         pieces: Any = chain.from_iterable(
             (p.content, END if p.is_last else "") for p in group
         )
-        if is_text:
-            yield encoder.encode_text("".join(pieces))
-        else:
-            yield encoder.encode_tokens(chain.from_iterable(pieces))
+        yield "".join(pieces) if is_text else list(chain.from_iterable(pieces))
+
+
+def _encode_all(
+    batches: Iterable[_Runs], encoder: Encoder, workers: Workers
+) -> Iterator[Ids]:
+    """The ids are the same however many workers there are."""
+    if not workers.are_separate:
+        return map(partial(_encode, encoder), batches)
+    results = workers.map(partial(_encode_apart, copy(encoder)), batches)
+    return (encoder.encode_tokens(words)[ids] for words, ids in results)
+
+
+def _encode(encoder: Encoder, runs: _Runs) -> Ids:
+    return np.concatenate(
+        [
+            encoder.encode_text(run)
+            if isinstance(run, str)
+            else encoder.encode_tokens(run)
+            for run in runs
+        ]
+    )
+
+
+def _encode_apart(encoder: Encoder, runs: _Runs) -> tuple[list[str], Ids]:
+    """The batch's own words in order of appearance, and its tokens' ids among them."""
+    index = KeyIndex()
+    ids = index.add(_encode(encoder, runs).astype("uint64"))
+    return list(map(encoder.words.__getitem__, index.keys.tolist())), ids

@@ -42,6 +42,8 @@ _READING = {
     "encoding",
     "text_column",
     "time_column",
+    "workers",
+    "scheduler",
 }
 
 

@@ -27,6 +27,7 @@ from spacy_deepnl.morphs.lexicon import (
     names_among,
 )
 from spacy_deepnl.morphs.times import Ints, Times
+from spacy_deepnl.workers import Workers
 
 logger = logging.getLogger(__name__)
 
@@ -76,6 +77,8 @@ def read_posts(
     text_column: str | int | None = None,
     time_column: str | int | None = None,
     report: Callable[[int], Any] = lambda tokens: None,
+    workers: int | None = None,
+    scheduler: str | None = None,
 ) -> Posts:
     """discovers: Make one term of each phrase that may be a morph.
     by_file: Label each post with its file, which `Posts.slots` needs.
@@ -87,7 +90,9 @@ def read_posts(
         passages = _labelled_by_file(passages)
     if ner is not None:
         passages = counting_entities(passages, ner, entities)
-    corpus = TokenCorpus(passages, nlp, report=report)
+    corpus = TokenCorpus(
+        passages, nlp, report=report, workers=Workers(workers, scheduler)
+    )
     times = reader.calendar.days(corpus.times.read())
     stop_words = nlp.Defaults.stop_words
     runs = count_name_runs(corpus, stop_words)

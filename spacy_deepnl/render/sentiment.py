@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from spacy.tokens import Doc
 
 from spacy_deepnl.pipeline.polarity import (
@@ -31,7 +32,10 @@ def score_summary(doc: Doc) -> str:
 
 def polarity_column(doc: Doc) -> list[float | None]:
     """Empty if the Doc has no polarities."""
-    return list(map(_rounded, token_polarities(doc))) if has_polarity(doc) else []
+    values: Any = token_polarities(doc) if has_polarity(doc) else []
+    if None in values:
+        return list(map(_rounded, values))
+    return (np.array(values).round(DIGITS) + 0.0).tolist()
 
 
 def _rounded(value: float | None) -> float | None:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+import orjson
+
 from spacy_deepnl.corpus.records import Record, is_missing
 
 # What a spreadsheet would run as a formula: not a number, though it starts like one.
@@ -20,6 +22,11 @@ def _plain(value: Any) -> Any:
 to_json = json.JSONEncoder(
     ensure_ascii=False, separators=(",", ":"), default=_plain
 ).encode
+
+
+def annotation_json(value: Any) -> bytes:
+    """Several times as fast as `to_json`, but refuses big integers in users' fields."""
+    return orjson.dumps(value, _plain, orjson.OPT_NON_STR_KEYS)
 
 
 def with_nulls(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,16 +1,16 @@
 """The output formats of `annotate`.
 
-Each is a context manager over a binary stream that gives a function to write one Doc.
+A format renders each batch of Docs to a part, wherever the pipeline runs. The process
+that reads the input then writes the parts, in order.
 """
 
 import codecs
 import csv
-import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import pickle
+from collections.abc import Iterable, Sequence
 from itertools import count
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, Any
 
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
@@ -19,77 +19,106 @@ from spacy_deepnl.corpus.records import Record
 from spacy_deepnl.render.conllu import render_conllu
 from spacy_deepnl.render.html import Page
 from spacy_deepnl.render.records import RecordMaker
-from spacy_deepnl.render.values import to_cell, to_json, with_nulls
-
-Write = Callable[[Doc, Record], object]
+from spacy_deepnl.render.values import annotation_json, to_cell, to_json, with_nulls
 
 
-def _utf8(stream: IO[bytes]) -> codecs.StreamWriter:
+class Format:
+    """Its parts are lists of records, which is what `annotate` returns in Python."""
+
+    def __init__(self, nlp: Language, maker: RecordMaker) -> None:
+        self.nlp, self.maker = nlp, maker
+
+    def render(self, docs: Sequence[Doc], records: Sequence[Record], first: int) -> Any:
+        """first: The number of the first record, from 1. The part may hold no Doc."""
+        return list(map(self.maker, docs, records))
+
+    def write(self, parts: Iterable[Any], stream: IO[bytes]) -> None:
+        for part in parts:
+            stream.write(part)
+
+
+def _utf8(text: str) -> bytes:
     # Half a surrogate pair, which JSON allows, is written as JSON's own escape.
-    return codecs.getwriter("utf-8")(stream, "backslashreplace")
+    return text.encode(errors="backslashreplace")
 
 
-@contextmanager
-def _jsonl(stream: IO[bytes], nlp: Language) -> Iterator[Write]:
-    text, make = _utf8(stream), RecordMaker()
-    yield lambda doc, record: text.write(to_json(with_nulls(make(doc, record))) + "\n")
+class JsonLines(Format):
+    def render(self, docs: Sequence[Doc], records: Sequence[Record], first: int) -> Any:
+        return b"".join(map(self._line, docs, records))
+
+    def _line(self, doc: Doc, record: Record) -> bytes:
+        fields, annotations = self.maker.apart(doc, record)
+        start = _utf8(to_json(with_nulls(fields)))
+        return b"%b,%b\n" % (start[:-1], annotation_json(annotations)[1:])
 
 
-@contextmanager
-def _conllu(stream: IO[bytes], nlp: Language) -> Iterator[Write]:
-    text, numbers = _utf8(stream), count(1)
-    yield lambda doc, record: text.write(render_conllu(doc, record, next(numbers)))
+class Conllu(Format):
+    def render(self, docs: Sequence[Doc], records: Sequence[Record], first: int) -> Any:
+        return _utf8("".join(map(render_conllu, docs, records, count(first))))
 
 
-@contextmanager
-def _html(stream: IO[bytes], nlp: Language) -> Iterator[Write]:
-    text, page = _utf8(stream), Page(nlp)
-    text.write(page.header)
-    yield lambda doc, record: text.write(page.figure(doc, record))
-    text.write(page.footer)
+class Html(Format):
+    def render(self, docs: Sequence[Doc], records: Sequence[Record], first: int) -> Any:
+        return _utf8("".join(map(Page(self.nlp).figure, docs, records)))
+
+    def write(self, parts: Iterable[Any], stream: IO[bytes]) -> None:
+        page = Page(self.nlp)
+        stream.write(_utf8(page.header))
+        super().write(parts, stream)
+        stream.write(_utf8(page.footer))
 
 
-@contextmanager
-def _csv(stream: IO[bytes], nlp: Language) -> Iterator[Write]:
-    make = RecordMaker()
-    header: dict[str, None] = {}
-    # Rows wait on disk, since the last record may still add a column to the header.
-    with TemporaryFile("w+", encoding="ascii") as rows:
+class Csv(Format):
+    def render(self, docs: Sequence[Doc], records: Sequence[Record], first: int) -> Any:
+        return list(map(self._row, docs, records))
 
-        def write(doc: Doc, record: Record) -> None:
-            row = {
-                to_cell(key): to_cell(value) for key, value in make(doc, record).items()
-            }
-            header.update(dict.fromkeys(row))
-            print(json.dumps(row), file=rows)
+    def _row(self, doc: Doc, record: Record) -> dict[str, str]:
+        fields, annotations = self.maker.apart(doc, record)
+        row = {to_cell(name): to_cell(value) for name, value in fields.items()}
+        for name, value in annotations.items():
+            is_nested = isinstance(value, list | dict)
+            row[name] = annotation_json(value).decode() if is_nested else to_cell(value)
+        return row
 
-        yield write
-        if header:
-            stream.write(codecs.BOM_UTF8)  # or Excel guesses another encoding
-            table = csv.DictWriter(_utf8(stream), list(header))
-            table.writeheader()
-            rows.seek(0)
-            table.writerows(map(json.loads, rows))
-
-
-@contextmanager
-def _spacy(stream: IO[bytes], nlp: Language) -> Iterator[Write]:
-    doc_bin = DocBin(store_user_data=True)  # which holds the confidences
-
-    def write(doc: Doc, record: Record) -> None:
-        # As JSON, which unlike DocBin's own packing takes any value of any field.
-        fields = to_json(with_nulls(record.fields))
-        doc.user_data["record"] = fields.encode(errors="backslashreplace").decode()
-        doc_bin.add(doc)
-
-    yield write
-    stream.write(doc_bin.to_bytes())
+    def write(self, parts: Iterable[Any], stream: IO[bytes]) -> None:
+        header: dict[str, Any] = {}
+        # Rows wait on disk, since the last record may still add a column to the header.
+        with TemporaryFile() as waiting:
+            batches = 0
+            for rows in parts:
+                for row in rows:
+                    header.update(row)
+                pickle.dump(rows, waiting)
+                batches += 1
+            if header:
+                stream.write(codecs.BOM_UTF8)  # or Excel guesses another encoding
+                text = codecs.getwriter("utf-8")(stream, "backslashreplace")
+                table = csv.DictWriter(text, list(header))
+                table.writeheader()
+                waiting.seek(0)
+                for _ in range(batches):
+                    table.writerows(pickle.load(waiting))
 
 
-WRITERS = {
-    "conllu": _conllu,
-    "jsonl": _jsonl,
-    "csv": _csv,
-    "html": _html,
-    "spacy": _spacy,
+class Spacy(Format):
+    def render(self, docs: Sequence[Doc], records: Sequence[Record], first: int) -> Any:
+        for doc, record in zip(docs, records, strict=True):
+            # As JSON, which unlike DocBin's own packing takes any value of any field.
+            doc.user_data["record"] = _utf8(to_json(with_nulls(record.fields))).decode()
+        return DocBin(store_user_data=True, docs=docs)  # which holds the confidences
+
+    def write(self, parts: Iterable[Any], stream: IO[bytes]) -> None:
+        whole = DocBin(store_user_data=True)
+        for part in parts:
+            part.store_user_data = True  # pickling keeps the data, but not this
+            whole.merge(part)
+        stream.write(whole.to_bytes())
+
+
+FORMATS = {
+    "conllu": Conllu,
+    "jsonl": JsonLines,
+    "csv": Csv,
+    "html": Html,
+    "spacy": Spacy,
 }

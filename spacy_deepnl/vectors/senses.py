@@ -22,6 +22,7 @@ from spacy_deepnl.vectors.search import unit_rows
 from spacy_deepnl.vectors.settings import Settings
 from spacy_deepnl.vectors.terms import NO_ROW, NOISE_POWER
 from spacy_deepnl.vectors.training import Floats
+from spacy_deepnl.workers import Workers
 
 NETWORKS = {"skipgram": 200, "paragraph": 100}  # and the dimensions of each
 SAMPLE = 1e-4
@@ -51,12 +52,19 @@ class Plan:
     pool_forms: bool
     reader: PassageReader
     pretokenized: bool
+    workers: Workers
 
     def read(
         self, source: Any, nlp: Language, report: Callable[[int], Any] = lambda n: None
     ) -> TokenCorpus:
         passages = self.reader.read(source)
-        return TokenCorpus(passages, nlp, pretokenized=self.pretokenized, report=report)
+        return TokenCorpus(
+            passages,
+            nlp,
+            pretokenized=self.pretokenized,
+            report=report,
+            workers=self.workers,
+        )
 
 
 def make_plan(
@@ -69,6 +77,8 @@ def make_plan(
     pretokenized: bool = False,
     encoding: str = "utf-8",
     text_column: str | int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
     **numbers: Any,
 ) -> Plan:
     """numbers: Those of `Settings`."""
@@ -109,6 +119,7 @@ def make_plan(
         pool_forms,
         reader,
         pretokenized,
+        Workers(workers, scheduler),
     )
 
 

@@ -23,6 +23,7 @@ from spacy_deepnl.render.rows import write_rows
 from spacy_deepnl.vectors.files import is_vector_file
 from spacy_deepnl.vectors.methods import check_method
 from spacy_deepnl.vectors.settings import Settings
+from spacy_deepnl.workers import Workers
 from spacy_deepnl.workflows.pipelines import starting_pipeline
 from spacy_deepnl.workflows.progress import progress, show_progress
 from spacy_deepnl.workflows.vector_output import check_vector_output
@@ -49,6 +50,8 @@ def find_idioms(
     seed: int = 0,
     threads: int | None = None,
     gpu_id: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
     **options: Any,
 ) -> Language:
     """Return a pipeline whose component "idioms" has the corpus's idioms and `table`.
@@ -77,7 +80,11 @@ def find_idioms(
     with progress("Reading", "words") as bar:
         reader = PassageReader(encoding, text_column, count_column=count_column)
         tokens = TokenCorpus(
-            reader.read(corpus), nlp, pretokenized=pretokenized, report=bar.update
+            reader.read(corpus),
+            nlp,
+            pretokenized=pretokenized,
+            report=bar.update,
+            workers=Workers(workers, scheduler),
         )
     with progress("Finding idioms", "words") as bar:
         grammar, report = merger.lexicon.grammar, partial(show_progress, bar)

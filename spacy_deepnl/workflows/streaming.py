@@ -1,17 +1,23 @@
 """Running a pipeline over any number of texts, of any length, in bounded memory."""
 
+import logging
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import nullcontext
-from typing import Any, TypeVar
+from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.tokens.underscore import Underscore
 
 from spacy_deepnl.corpus.records import Record
+from spacy_deepnl.render.writers import Format
+from spacy_deepnl.workers import ALONE, Workers
 from spacy_deepnl.workflows.progress import progress
 
-T = TypeVar("T")
+logger = logging.getLogger(__name__)
+
+_Batch = tuple[int, list[Record]]  # with the number of its first record
 
 BATCH_CHARACTERS = 100_000
 MAX_KEPT_STRINGS = 200_000
@@ -20,35 +26,56 @@ MAX_KEPT_STRINGS = 200_000
 _BREAKS = [re.compile(rf"(?s).*{end}") for end in (r"\n", r"(?:[.!?]\s|。)", r"\s")]
 
 
-def map_docs(
-    nlp: Language, records: Iterable[Record], use: Callable[[Doc, Record], T]
-) -> Iterator[T]:
-    """Yield `use(doc, record)` for each record. `use` must not keep the Doc."""
-    # A memory zone frees its words, but the tokenizer caches nothing inside one and
-    # is several times slower. So the first words, the frequent ones, are kept.
-    vocab: Any = nlp.vocab
-    limit = len(vocab.strings) + MAX_KEPT_STRINGS
+def render_parts(
+    output: Format, records: Iterable[Record], workers: Workers = ALONE
+) -> Generator[Any, None, None]:
+    """Run the format's pipeline, and yield what it renders of each batch, in order."""
+    reported: set[str] = set()
+    batches = _batches(records, output.nlp.batch_size)
     with progress("Annotating", "words") as bar:
-        for batch in _batches(records, nlp.batch_size):
-            is_full = len(vocab.strings) > limit and not vocab.in_memory_zone
-            with nlp.memory_zone() if is_full else nullcontext():
-                docs = list(_pipe(nlp, [record.text for record in batch]))
-                results = list(map(use, docs, batch))
-                bar.update(sum(map(len, docs)))
-            yield from results
+        for part, words, moved in workers.map(_Annotator(output), batches):
+            for name in sorted(moved.keys() - reported):
+                logger.warning("The input's field %r is kept as %r.", name, moved[name])
+                reported.add(name)
+            bar.update(words)
+            yield part
 
 
-def _batches(records: Iterable[Record], max_records: int) -> Iterator[list[Record]]:
+class _Annotator:
+    def __init__(self, output: Format) -> None:
+        self._output = output
+        # A memory zone frees its words, so each batch makes their lexemes again. The
+        # first words, the frequent ones, are therefore kept.
+        self._limit = len(output.nlp.vocab.strings) + MAX_KEPT_STRINGS
+        self._extensions = Underscore.get_state()
+
+    def __call__(self, batch: _Batch) -> tuple[Any, int, dict[str, str]]:
+        first, records = batch
+        nlp: Any = self._output.nlp
+        is_full = len(nlp.vocab.strings) > self._limit and not nlp.vocab.in_memory_zone
+        with nlp.memory_zone() if is_full else nullcontext():
+            docs = list(_pipe(nlp, [record.text for record in records]))
+            part = self._output.render(docs, records, first)
+            return part, sum(map(len, docs)), self._output.maker.moved
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A new process lacks the extensions that the user's own code registered."""
+        vars(self).update(state)
+        for own, given in zip(Underscore.get_state(), self._extensions, strict=True):
+            own.update(given)
+
+
+def _batches(records: Iterable[Record], max_records: int) -> Iterator[_Batch]:
     batch: list[Record] = []
-    size = 0
+    first, size = 1, 0
     for record in records:
         batch.append(record)
         size += len(record.text)
         if size >= BATCH_CHARACTERS or len(batch) >= max_records:
-            yield batch
-            batch, size = [], 0
+            yield first, batch
+            batch, first, size = [], first + len(batch), 0
     if batch:
-        yield batch
+        yield first, batch
 
 
 def _pipe(nlp: Language, texts: list[str]) -> Iterator[Doc]:

@@ -23,6 +23,7 @@ from spacy_deepnl.vectors.files import is_vector_file, names_vector_files
 from spacy_deepnl.vectors.keyed import KeyedTable
 from spacy_deepnl.vectors.methods import check_method, learn_vectors
 from spacy_deepnl.vectors.settings import Settings
+from spacy_deepnl.workers import Workers
 from spacy_deepnl.workflows.labelled import labelled_corpus
 from spacy_deepnl.workflows.labels import LabelMap
 from spacy_deepnl.workflows.pipelines import starting_pipeline
@@ -48,7 +49,8 @@ def train_vectors(
     options: method, vectors, pretokenized, encoding and text_column; and the settings
         dim, window, negative, sample, min_count, epochs, learn_rate, keep_case, seed,
         threads and gpu_id. For sentiment, also label_column, labels, alpha and ngrams.
-        For senses, also network, senses and sense_min_count.
+        For senses, also network, senses and sense_min_count. As for `annotate`,
+        workers and scheduler share out the reading.
     """
     if isinstance(base, Language):
         raise InputError("base must be a pipeline's folder or name, to be copied")
@@ -87,6 +89,8 @@ def train_into(
     text_column: str | int | None = None,
     label_column: str | int | None = None,
     labels: LabelMap = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
     **numbers: Any,
 ) -> KeyedTable:
     """Train with the tokenizer of `nlp`, and put the vectors in its Vocab."""
@@ -109,6 +113,7 @@ def train_into(
         )
     with progress("Reading", "words") as bar:
         reading: dict[str, Any] = {"pretokenized": pretokenized, "report": bar.update}
+        reading["workers"] = Workers(workers, scheduler)
         if method == "sentiment":
             reader = LabelledReader(encoding, text_column, label_column)
             corpus = labelled_corpus(source, nlp, reader, labels, **reading)

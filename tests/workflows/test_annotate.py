@@ -3,14 +3,17 @@ import gzip
 import json
 from itertools import count, islice
 
+import numpy as np
 import pandas as pd
 import pytest
 import spacy
 from spacy.language import Language
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import Doc, DocBin, Span, Token
 
 from spacy_deepnl import annotate, evaluate
 from spacy_deepnl.files import InputError
+from spacy_deepnl.render import records as rendering
+from spacy_deepnl.render import strings
 from spacy_deepnl.workflows import streaming
 
 ADA = {"start": 0, "end": 3, "label": "PER", "text": "Ada", "confidence": None}
@@ -28,6 +31,7 @@ def test_schema(ruler):
             "text": "Ada  née",
             "spans": [1],
             "ents": [ADA],
+            "sents": [{"start": 0, "end": 8}],
             "token_text": ["Ada", " ", "née"],
             "token_start": [0, 4, 5],
             "token_end": [3, 5, 8],
@@ -35,6 +39,69 @@ def test_schema(ruler):
         },
         {"text": "", "ents": []},
     ]
+
+
+@Language.component("test_set_everything")
+def set_everything(doc):
+    doc = Doc(
+        doc.vocab,
+        ["Ada", "left", "Go"],
+        [True, True, False],
+        heads=[1, 1, 2],
+        deps=["nsubj", "ROOT", "ROOT"],
+        lemmas=["Ada", "leave", "go"],
+        morphs=["", "Tense=Past", ""],
+    )
+    doc.ents = [Span(doc, 0, 1, "PER", kb_id="Q7259")]
+    doc.spans["sc"] = [Span(doc, 0, 2, "CLAUSE")]
+    doc.spans["sc"].attrs["scores"] = np.array([0.25], "float32")
+    doc.cats = {"news": np.float32(0.5)}
+    doc[1]._.test_rank = {"big": 2**70, "array": np.arange(2), "nan": float("nan")}
+    return doc
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.csv"])
+def test_writes_everything_that_a_component_sets(tmp_path, request, name):
+    Token.set_extension("test_rank", default=None)
+    request.addfinalizer(lambda: Token.remove_extension("test_rank"))
+    nlp = spacy.blank("en")
+    nlp.add_pipe("test_set_everything")
+    text = written(nlp, ["Ada left Go"], tmp_path / name)
+    if name == "out.csv":
+        (row,) = csv.DictReader(text.splitlines())
+        record = {key: json.loads(cell) for key, cell in row.items() if key != "text"}
+    else:
+        record = json.loads(text)
+    clause = {"start": 0, "end": 8, "label": "CLAUSE", "text": "Ada left"}
+    value = {"big": str(2**70), "array": [0, 1], "nan": None}
+    expected = {
+        "ents": [{**ADA, "kb_id": "Q7259"}],
+        "cats": {"news": 0.5},
+        "sents": [{"start": 0, "end": 8}, {"start": 9, "end": 11}],
+        "span_groups": {"sc": [{**clause, "score": 0.25}]},
+        "extensions": [
+            {
+                "name": "test_rank",
+                "on": "token",
+                "start": 4,
+                "end": None,
+                "value": value,
+            }
+        ],
+        "token_lemma": ["Ada", "leave", "go"],
+        "token_morph": ["_", "Tense=Past", "_"],
+        "token_dep": ["nsubj", "ROOT", "ROOT"],
+        "token_head": [1, 1, 2],
+    }
+    assert {key: record[key] for key in expected} == expected
+
+
+def test_strings_are_right_when_their_cache_overflows(ruler, monkeypatch):
+    monkeypatch.setattr(strings, "MAX_STRINGS", 10)
+    monkeypatch.setattr(rendering, "decode", type(strings.decode)(10))
+    texts = [[f"w{i * j % 31}" for j in range(i % 9)] for i in range(60)]
+    found = annotate(ruler, map(" ".join, texts))
+    assert [record.get("token_text", []) for record in found] == texts
 
 
 def test_confidences_are_the_pipelines(nlp):
