@@ -22,11 +22,11 @@ def split_rows(
     sample = [line for _, line in filled if line.lstrip()[0] != "#"][:SAMPLE_LINES]
 
     def count_alike(separator: str) -> int:
-        shapes = filter(None, (fits(_split(line, separator)) for line in sample))
+        shapes = filter(None, (fits(split_line(line, separator)) for line in sample))
         return max(Counter(shapes).values(), default=0)
 
     separator = max(SEPARATORS, key=count_alike)
-    rows = ((number, _split(line, separator)) for number, line in filled)
+    rows = ((number, split_line(line, separator)) for number, line in filled)
     return [(n, cells) for n, cells in rows if cells and not cells[0].startswith("#")]
 
 
@@ -36,7 +36,7 @@ def mostly(tests: Iterable[object]) -> bool:
     return 2 * sum(results) > len(results)
 
 
-def _split(line: str, separator: str) -> Cells:
+def split_line(line: str, separator: str) -> Cells:
     if separator == " ":
         line = " ".join(line.split())
     try:

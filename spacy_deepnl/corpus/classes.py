@@ -12,6 +12,7 @@ logger = logging.getLogger(__name__)
 POSITIVE, NEGATIVE, NEUTRAL = SENTIMENTS = "positive", "negative", "neutral"
 KEEP = "keep"  # in place of a map: every label is a class
 DROP = "_"
+MAX_CLASSES = 1000
 
 ClassMap = str | Mapping[str, str]  # KEEP, or labels and their classes
 
@@ -42,6 +43,13 @@ class LabelCensus:
 
     def add(self, label: str, path: StrPath, line: int) -> None:
         self.counts[label] += 1
+        if len(self.counts) > MAX_CLASSES:
+            raise InputError(
+                f"found more than the limit of {MAX_CLASSES:,} labels, such as "
+                f"{excerpt(label)}; check that --label-column names the labels",
+                path,
+                line,
+            )
         self._lines.setdefault(path, {}).setdefault(label, line)
 
     def classes(

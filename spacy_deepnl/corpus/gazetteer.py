@@ -3,7 +3,11 @@
 import os
 from collections.abc import Iterator
 
+from spacy_deepnl.corpus.cells import Rows
+from spacy_deepnl.corpus.lists import split_list
 from spacy_deepnl.files import InputError, excerpt, read_lines, uncompressed
+
+_HEADINGS = ("label", "type", "entry", "entity", "name")
 
 
 def read_gazetteer(files: list[str], encoding: str = "utf-8") -> dict[str, list[str]]:
@@ -18,27 +22,35 @@ def read_gazetteer(files: list[str], encoding: str = "utf-8") -> dict[str, list[
         if not path or os.path.exists(item):
             label, path = "", item
         for entry_label, entry in _read_entries(path, label, encoding):
-            gazetteer.setdefault(entry_label, {})[" ".join(entry.split())] = None
+            gazetteer.setdefault(entry_label, {})[entry] = None
     return {label: list(entries) for label, entries in gazetteer.items()}
 
 
 def _read_entries(path: str, label: str, encoding: str) -> Iterator[tuple[str, str]]:
-    lines = [
-        (n, text) for n, line in read_lines(path, encoding) if (text := line.strip())
-    ]
-    if not lines:
+    rows = split_list(read_lines(path, encoding), path, _HEADINGS)
+    if not rows:
         raise InputError("found no entries, expected one a line; check the file", path)
-    if label or not any("\t" in line for _, line in lines):
-        label = label or uncompressed(path).stem
-        yield from ((label, line) for _, line in lines)
-        return
-    for number, line in lines:
-        label, tab, entry = line.partition("\t")
-        if not tab:
+    has_labels = not label and any(len(cells) > 1 for _, cells in rows)
+    label = label or uncompressed(path).stem
+    for number, cells in rows:
+        if has_labels and len(cells) != 2:
             raise InputError(
-                f"found {excerpt(line)}, expected a label, a tab and an entry, as on "
-                "other lines; add the label, or give one for the file as LABEL=FILE",
+                f"found {excerpt(cells)}, expected a label, a tab and an entry, as on "
+                "other lines; keep just those, or give the file a label as LABEL=FILE",
                 path,
                 number,
             )
-        yield label.strip(), entry
+        yield (cells[0], cells[1]) if has_labels else (label, " ".join(cells))
+    if has_labels:
+        _check_order(rows, path)
+
+
+def _check_order(rows: Rows, path: str) -> None:
+    labels, entries = (len({cells[i] for _, cells in rows}) for i in (0, 1))
+    if labels > 2 * entries:
+        raise InputError(
+            f"found {labels:,} labels for {entries:,} entries; put the label in the "
+            "first column, and the entry in the second",
+            path,
+            rows[0][0],
+        )

@@ -1,6 +1,5 @@
 """Lists of names, one a line, and pairs of a morph and its target."""
 
-import csv
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -8,6 +7,7 @@ from typing import Any
 
 from spacy_deepnl.corpus.cells import Rows, split_rows
 from spacy_deepnl.corpus.jsonl import read_jsonl
+from spacy_deepnl.corpus.lists import split_list
 from spacy_deepnl.corpus.records import is_missing, whole_characters
 from spacy_deepnl.corpus.sources import IN_MEMORY, format_suffix, iter_items, list_files
 from spacy_deepnl.files import InputError, StrPath, excerpt, read_lines
@@ -38,23 +38,16 @@ def read_names(source: Any, kind: str, encoding: str = "utf-8") -> list[str]:
 
 
 def _read_list(path: StrPath, kind: str, encoding: str) -> list[str]:
-    names: list[str] = []
-    for number, line in _list_lines(path, encoding):
-        cells = [line]
-        if format_suffix(path) == ".csv":
-            splits = (next(csv.reader([line.strip(",; ")], delimiter=d)) for d in ",;")
-            cells = max(splits, key=len) or [""]
-        name = cells[0].strip()
-        if "\t" in name or len(cells) > 1:
+    rows = split_list(_list_lines(path, encoding), path, (kind, f"{kind}s"))
+    for number, cells in rows:
+        if len(cells) > 1:
             raise InputError(
-                f"found {excerpt(line)}, expected one {kind} a line; "
+                f"found {excerpt(cells)}, expected one {kind} a line; "
                 "keep only that column",
                 path,
                 number,
             )
-        if name and (names or name.lower() not in (kind, f"{kind}s")):
-            names.append(name)
-    return names
+    return [cells[0] for _, cells in rows]
 
 
 def _list_lines(path: StrPath, encoding: str) -> list[tuple[int, str]]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
 
+from spacy_deepnl.corpus.lists import split_list
 from spacy_deepnl.corpus.records import find_field, read_rows
 from spacy_deepnl.corpus.sources import format_suffix, peek
 from spacy_deepnl.corpus.tables import HEADER_SEARCH_LINES, SEPARATORS
@@ -61,17 +62,16 @@ def read_phrases(
 
 
 def _read_list(path: Path, encoding: str | None) -> Entries:
-    for line, text in read_lines(path, encoding):
-        if _SECOND_FIELD.search(text.strip()):
+    for line, cells in split_list(read_lines(path, encoding), path):
+        if _SECOND_FIELD.search(text := "\t".join(cells)):
             raise InputError(
                 f"found two fields in {excerpt(text)}, expected one phrase a line; for "
                 "a table, name the file .csv or .tsv and give it a column 'phrase'",
                 path,
                 line,
             )
-        if phrase := _cell(text):
-            quoted = _QUOTED.fullmatch(phrase)
-            yield line, _cell(quoted[1] or quoted[2]) if quoted else phrase, None
+        quoted = _QUOTED.fullmatch(text)
+        yield line, _cell(quoted[1] or quoted[2]) if quoted else text, None
 
 
 def _read_table(path: Path, encoding: str | None, unwanted: Iterable[str]) -> Entries:

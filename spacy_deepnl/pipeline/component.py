@@ -1,6 +1,6 @@
 """What all our trainable components share: batching, and versioned saving."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from thinc.api import Model
 
-from spacy_deepnl.files import InputError
+from spacy_deepnl.files import InputError, excerpt
 
 FORMAT_VERSION = 1
 
@@ -112,6 +112,15 @@ def loading(name: str, path: str | Path | None = None) -> Iterator[None]:
             f"config ({error}); restore it or train it again",
             path,
         ) from error
+
+
+def check_label_count(name: str, labels: Sequence[str], limit: int) -> None:
+    if len(labels) > limit:
+        raise InputError(
+            f"found {len(labels):,} labels for {name!r}, such as "
+            f"{excerpt(list(labels[:5]))}, which is over the limit of {limit:,}; check "
+            "that --label-column names the labels, or merge some with --labels"
+        )
 
 
 def check_version(name: str, version: object, path: str | Path | None) -> None:

@@ -18,7 +18,7 @@ from spacy_deepnl.files import InputError
 from spacy_deepnl.kernels import KeyIndex, Words
 from spacy_deepnl.models.encoder import is_window_encoder, parts_of
 from spacy_deepnl.models.tagger import TaggerModel, clear_labels, set_labels
-from spacy_deepnl.pipeline.component import Component
+from spacy_deepnl.pipeline.component import Component, check_label_count
 from spacy_deepnl.pipeline.decoder import Decoder, WindowDecoder
 from spacy_deepnl.pipeline.gold import Gold, Indices, align_gold
 from spacy_deepnl.pipeline.gpu_decoder import GpuDecoder, fits_gpu
@@ -39,6 +39,7 @@ class SequenceLabeller(Component):
     task: str  # as `deepnl train` names it
     gold_columns: list[Any]  # the last one holds the labels
     cut_share: float  # of the sentence starts, at which training cuts a sequence
+    max_labels = 4000  # a token's time is quadratic in the classes
 
     def __init__(
         self,
@@ -217,6 +218,7 @@ class SequenceLabeller(Component):
     def _add_labels(self, labels: Iterable[str]) -> int:
         known = set(self.cfg["labels"])
         new = [label for label in dict.fromkeys(labels) if label not in known]
+        check_label_count(self.name, [*known, *new], self.max_labels)
         for label in new:
             self.check_label(label)
         if new:

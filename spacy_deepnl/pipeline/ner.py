@@ -36,6 +36,7 @@ class EntityRecognizer(SequenceLabeller):
 
     task = "ner"
     cut_share = 0.5
+    max_labels = 1000
     gold_columns = _ENTITY_COLUMNS
 
     def __init__(

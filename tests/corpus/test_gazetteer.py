@@ -16,8 +16,30 @@ def test_three_ways_to_label(write_file):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("LOC\tOslo\nRome", ":2: found 'Rome', expected a label"), (" \n", "no entries")],
+    [
+        ("LOC\tOslo\nRome", ":2: found .'Rome'., expected a label"),
+        ("LOC\tOslo\tchecked", ":1: found .*'checked'., expected a label"),
+        ("Oslo\tLOC\nRome\tLOC\nLima\tLOC", "label in the first column"),
+        (" \n", "no entries"),
+    ],
 )
 def test_faults(write_file, text, message):
     with pytest.raises(InputError, match=message):
         read_gazetteer([str(write_file("a.txt", text))])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("LOC.csv", 'Oslo\n"Washington, D.C."\nRome\n'),
+        ("LOC.csv", "Oslo\nWashington, D.C.\nRome\n"),
+        ("LOC.csv", 'sep=,\n"Oslo",\n,\n"Washington, D.C.",\n"Rome",\n'),
+        ("LOC.csv", 'My places\n""\nName\nOslo\n"Washington, D.C."\nRome\n'),
+        ("a.csv", 'Label,Name\nLOC,Oslo\nLOC,"Washington, D.C."\nLOC,Rome\n'),
+        ("a.tsv", "# Exported today\nLOC;Oslo\nLOC;Washington, D.C.\nLOC;Rome\n"),
+        ("a.tsv", '"LOC"\t"Oslo"\n"LOC"\t"Washington, D.C."\n"LOC"\t"Rome"\t\n'),
+    ],
+)
+def test_as_spreadsheets_save_it(write_file, name, text):
+    entries = read_gazetteer([str(write_file(name, text))])
+    assert entries == {"LOC": ["Oslo", "Washington, D.C.", "Rome"]}

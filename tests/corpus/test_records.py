@@ -85,3 +85,16 @@ def test_data_frame():
 def test_faults_are_named_by_line(write_file, name, text, message):
     with pytest.raises(InputError, match=message):
         list(read_records(write_file(name, text)))
+
+
+@pytest.mark.parametrize("gap", ["", "\r\n  "])
+def test_a_json_list(write_file, gap):
+    text = f'[{gap}{{"text": "a"}},{gap}{{"text":{gap}"b]"}}{gap}]\n'
+    assert [r.text for r in read_records(write_file("a.json", text))] == ["a", "b]"]
+    assert list(read_records(write_file("a.json", f"[{gap}]"))) == []
+
+
+@pytest.mark.parametrize("end", ['{"text": "b"}', '"b"]', '{"text": "b"}] []', "{]"])
+def test_a_broken_json_list_names_the_line(write_file, end):
+    with pytest.raises(InputError, match=r"a\.json:4: found .* whole JSON object"):
+        list(read_records(write_file("a.json", f'\n[\n{{"text": "a"}},\n{end}')))
