@@ -1,6 +1,6 @@
 """spaCy's training loop, with a progress bar and the best checkpoint kept in memory."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from spacy.language import Language
@@ -11,6 +11,7 @@ from spacy.training.loop import (
     train_while_improving,
 )
 
+from spacy_deepnl.workflows.finishing import INTERRUPTED
 from spacy_deepnl.workflows.progress import progress
 
 
@@ -39,6 +40,7 @@ def fit(
         annotating_components=training["annotating_components"],
         before_update=training["before_update"],
     )
+    steps = best.until_interrupted(steps)
     total = max(training["max_epochs"], 0) * sum(map(len, train))
     was_best = None
     with progress("Training", "words", total=total or None) as bar:
@@ -62,6 +64,7 @@ class _BestCheckpoint:
         self.score = float("-inf")
         self.scores: dict[str, Any] = {}
         self.weights: dict[str, bytes] = {}
+        self._meta = nlp.meta
         self._pipes: dict[str, Any] = {
             name: pipe
             for name, pipe in nlp.pipeline
@@ -71,8 +74,19 @@ class _BestCheckpoint:
             nlp, lambda _: dev, training["score_weights"]
         )
 
+    def until_interrupted(self, steps: Iterable[Any]) -> Iterator[Any]:
+        """Once there is a checkpoint, Ctrl-C only ends the steps; see `finish`."""
+        try:
+            yield from steps
+        except KeyboardInterrupt:
+            if not self.weights:
+                raise
+            self._meta[INTERRUPTED] = True
+
     def evaluate(self) -> tuple[float, dict[str, Any]]:
         """The loop calls this with the averaged weights in place, so keep those."""
+        if INTERRUPTED in self._meta:  # the last step may be half done
+            return self.score, self.scores
         score, scores = self._evaluate()
         if score >= self.score:
             self.score, self.scores = score, scores

@@ -10,8 +10,9 @@ from spacy.util import get_sourced_components, load_model_from_config, registry
 from thinc.api import Config, fix_random_seed
 
 from spacy_deepnl.devices import use_gpu
-from spacy_deepnl.files import StrPath, atomic_directory, check_output_directory
+from spacy_deepnl.files import StrPath, check_output_directory
 from spacy_deepnl.workflows.config import make_config
+from spacy_deepnl.workflows.finishing import finish
 from spacy_deepnl.workflows.loop import fit
 from spacy_deepnl.workflows.pipelines import load_pipeline
 from spacy_deepnl.workflows.scoring import predict, score_table
@@ -73,10 +74,7 @@ def train(
     if training["before_to_disk"] is not None:
         nlp = training["before_to_disk"](nlp)
     nlp.config["training"].update(before_update=None, before_to_disk=None)
-    if output is not None:
-        with atomic_directory(output) as folder:
-            nlp.to_disk(folder)
-    return nlp
+    return finish(nlp, output)
 
 
 def _create_pipeline(config: Config) -> tuple[Language, dict[str, Any]]:

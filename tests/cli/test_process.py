@@ -1,5 +1,6 @@
 """What shows only in a process of its own."""
 
+import shutil
 import signal
 import subprocess
 import sys
@@ -33,8 +34,52 @@ def test_closed_pipe(tmp_path):
 
 
 @posix_only
-def test_interrupted_training_writes_nothing(tmp_path, gold_file):
+def test_a_killed_run_leaves_the_earlier_output_and_no_worker(tmp_path):
+    (output := tmp_path / "out.jsonl").write_text("earlier")
+    command = [*DEEPNL, "annotate", "blank:en", "-o", output, "--workers", "2"]
+    with subprocess.Popen(command, stdin=PIPE, stderr=PIPE) as process:
+        while not any(f.stat().st_size for f in tmp_path.glob(".deepnl-*/out.jsonl")):
+            process.stdin.write(b"Ada left Rome.\n" * 1000)
+        process.kill()
+        # This ends only when the workers have closed their standard error too.
+        process.communicate(timeout=60)
+    assert output.read_text() == "earlier"
+
+
+@posix_only
+@pytest.mark.parametrize("command", ["annotate", "train"])
+def test_a_full_disk_leaves_the_earlier_output(
+    tmp_path, deepnl, model, gold_file, command
+):
+    import resource
+
+    (texts := tmp_path / "texts.txt").write_text("Ada left Rome.\n" * 1000)
+    shutil.copytree(model, tmp_path / "model")
+    (tmp_path / "out.jsonl").write_text("earlier")
+    arguments = {
+        "annotate": [model, texts, "-o", tmp_path / "out.jsonl"],
+        "train": ["ner", gold_file, "-o", tmp_path / "model", "--training.max_steps=1"],
+    }
+
+    def contents():
+        return {p: p.is_file() and p.read_bytes() for p in tmp_path.rglob("*")}
+
+    before, limits = contents(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    # Writing past this fails as it does on a full disk, but for the error's number.
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
+    try:
+        result = deepnl(command, *arguments[command])
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert result.exit_code == 1
+    assert result.stderr.splitlines()[-1].startswith("Error: [Errno")
+    assert contents() == before
+
+
+@posix_only
+def test_training_interrupted_before_a_checkpoint_writes_nothing(tmp_path, gold_file):
     endless = [f"--training.{key}=0" for key in ("max_epochs", "max_steps", "patience")]
+    endless.append("--training.eval_frequency=1000000")
     with subprocess.Popen(
         [*DEEPNL, "train", "ner", gold_file, "-o", tmp_path / "model", *endless],
         stderr=PIPE,

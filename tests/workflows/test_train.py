@@ -215,3 +215,39 @@ def test_a_pipeline_changed_in_place_can_be_resumed_in_place(
         "ner", train_file, base=folder, resume=True, output=folder, overrides=one_step
     )
     assert spacy.load(folder).get_pipe("entity_ruler").labels == ("X",)
+
+
+@spacy.registry.callbacks("test_interrupt")
+def create_interrupt():
+    def interrupt(nlp, state):
+        if state["step"] == 33:
+            raise KeyboardInterrupt
+
+    return interrupt
+
+
+def test_ctrl_c_keeps_the_best_checkpoint_and_the_earlier_output(
+    train_file, ner_folder, quick, tmp_path
+):
+    output = shutil.copytree(ner_folder, tmp_path / "model")
+    earlier = (output / "ner" / "model").read_bytes()
+    interrupt = {"training.before_update": {"@callbacks": "test_interrupt"}}
+    settings = quick | interrupt | {"training.max_steps": 99}
+    for name in ("model-interrupted", "model-interrupted-2"):
+        with pytest.raises(KeyboardInterrupt) as caught:
+            train("ner", train_file, output=output, overrides=settings)
+        for nlp in (spacy.load(tmp_path / name), caught.value.nlp):
+            assert [ent.text for ent in nlp("Ada left Rome .").ents] == ["Ada", "Rome"]
+    assert (output / "ner" / "model").read_bytes() == earlier
+
+
+@pytest.mark.parametrize(
+    ("task", "count"), [("tag", 4001), ("ner", 1001), ("sentiment", 1001)]
+)
+def test_too_many_labels(task, count):
+    records = [
+        {"text": "a", "label": f"L{i}" if task == "sentiment" else [[0, 1, f"L{i}"]]}
+        for i in range(count)
+    ]
+    with pytest.raises(InputError, match=f"limit of {count - 1:,}.*--label-column"):
+        train(task, records, dev=records[:1], label_column="label")
