@@ -18,6 +18,9 @@ if sysconfig.get_platform().endswith(("x86_64", "amd64")):
     INSTRUCTION_SETS["avx512"] = (
         ["/arch:AVX512"] if MSVC else ["-mavx512f", "-mavx512bw", *shared]
     )
+if CHECKED and (only := os.environ.get("DEEPNL_INSTRUCTION_SET")):
+    INSTRUCTION_SETS = {only: INSTRUCTION_SETS[only]}
+OPTIMISE = [] if MSVC else ["-O0", "-g1"] if CHECKED else ["-O3", "-g0"]
 
 
 def kernel(name, source, flags=()):
@@ -27,7 +30,7 @@ def kernel(name, source, flags=()):
             [f"kernels/{source}.pyx"],
             include_dirs=["kernels"],
             depends=["kernels/simd.h"],
-            extra_compile_args=[*([] if MSVC else ["-O3", "-g0"]), *flags],
+            extra_compile_args=[*OPTIMISE, *flags],
         ),
         # One source gives several modules, so each needs its own C file.
         build_dir=f"build/{'checked' if CHECKED else 'cython'}/{name}",
