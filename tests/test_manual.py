@@ -32,6 +32,12 @@ def test_the_examples_run(page):
     run_examples(page)
 
 
+@pytest.mark.parametrize("page", ["api", "migrating", "scaling"])
+def test_the_examples_that_write_files_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_examples(f"docs/{page}.md")
+
+
 def test_the_example_feature_reaches_the_model(train_file, tmp_path, monkeypatch):
     shutil.copy(train_file, tmp_path / "train.conllu")
     monkeypatch.chdir(tmp_path)

@@ -11,6 +11,7 @@ from . import (
     idioms,
     memory,
     morphs,
+    product,
     senses,
     sentiment,
     speed,
@@ -30,6 +31,7 @@ SUITES = {
     "senses": senses,
     "idioms": idioms,
     "morphs": morphs,
+    "product": product,
     "gpu": gpu,
 }
 # Those that run when none is named.
