@@ -1,10 +1,12 @@
 """What all our trainable components share: batching, and versioned saving."""
 
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+import srsly
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
@@ -13,6 +15,7 @@ from thinc.api import Model
 from spacy_deepnl.files import InputError, excerpt
 
 FORMAT_VERSION = 1
+CHECKSUM = "model_crc32"  # in a saved cfg; version 0.1.0 wrote none
 
 # On one thread, larger batches fall out of the processor's cache. Several threads need
 # more than that each to repay starting them.
@@ -57,6 +60,12 @@ class Component(TrainablePipe):  # type: ignore[misc]
                 batch, tokens = [], 0
         yield from super().pipe(batch, batch_size=batch_size)
 
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        exclude = list(exclude)
+        TrainablePipe.to_disk(self, path, exclude=exclude)
+        if "cfg" not in exclude and "model" not in exclude:
+            srsly.write_json(Path(path, "cfg"), {**self.cfg, CHECKSUM: _checksum(path)})
+
     def from_disk(self: Self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         self._load(
             lambda skip: TrainablePipe.from_disk(self, path, exclude=skip),
@@ -94,10 +103,21 @@ class Component(TrainablePipe):  # type: ignore[misc]
         with loading(self.name, path):
             load([*exclude, "model"])
             check_version(self.name, self.cfg["format_version"], path)
+            checksum = self.cfg.pop(CHECKSUM, None)
+            # spaCy takes a missing cfg for an empty one.
+            if path and "cfg" not in exclude and not Path(path, "cfg").is_file():
+                raise ValueError("its cfg is missing")
             if "model" not in exclude:
+                if path and checksum not in (None, _checksum(path)):
+                    raise ValueError("its model fails the checksum in its cfg")
                 self.before_loading_model()
                 load([*exclude, "cfg", "vocab"])
                 self.after_loading()
+
+
+def _checksum(folder: str | Path) -> int:
+    """Shapes cannot show a changed byte, or a model from another run."""
+    return zlib.crc32(Path(folder, "model").read_bytes())
 
 
 @contextmanager

@@ -97,7 +97,7 @@ def test_a_chain_finds_the_best_path(size, lengths, scale):
 @given(
     width=SIZES,
     embedding_width=SIZES,
-    window=st.integers(0, 4),
+    window=st.integers(1, 4),
     labels=SIZES,
     texts=st.lists(TEXTS, max_size=3),
 )

@@ -20,6 +20,7 @@ def change_cfg(folder, **changes):
 def test_a_component_is_json_and_msgpack_with_a_version(saved):
     assert sorted(path.name for path in (saved / "ner").iterdir()) == ["cfg", "model"]
     cfg = srsly.read_json(saved / "ner" / "cfg")
+    assert isinstance(cfg.pop("model_crc32"), int)
     assert cfg == {"format_version": 1, "labels": ["LOC", "PER"], "temperature": 1.0}
     assert "params" in srsly.read_msgpack(saved / "ner" / "model")
 
@@ -34,6 +35,15 @@ def test_a_truncated_model_is_refused(saved):
     path = saved / "ner" / "model"
     path.write_bytes(path.read_bytes()[:5000])
     with pytest.raises(InputError, match="damaged"):
+        spacy.load(saved)
+
+
+def test_a_changed_byte_is_refused(saved):
+    path = saved / "ner" / "model"
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 1
+    path.write_bytes(data)
+    with pytest.raises(InputError, match="checksum"):
         spacy.load(saved)
 
 

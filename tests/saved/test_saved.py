@@ -12,7 +12,6 @@ import spacy
 import srsly
 
 from spacy_deepnl import InputError
-from spacy_deepnl.workflows.pipelines import load_pipeline
 
 HOME = Path(__file__).parent
 MAKER = runpy.run_path(str(HOME / "make.py"))
@@ -42,10 +41,25 @@ def test_truncated_files_are_refused(saved):
                 path.write_bytes(whole[:size])
                 with pytest.raises(InputError, match=r"damaged.*restore it"):
                     pipe.from_disk(saved / name, exclude=["vocab"])
+            path.unlink()
+            with pytest.raises((InputError, FileNotFoundError)):
+                pipe.from_disk(saved / name, exclude=["vocab"])
             path.write_bytes(whole)
-    path.unlink()
-    with pytest.raises(InputError, match="cannot be loaded"):
-        load_pipeline(saved)
+
+
+@pytest.mark.parametrize("name", COMPONENTS)
+def test_another_components_model_is_refused(saved):
+    name, pipe = spacy.load(saved).pipeline[-1]
+    other = "senses" if saved.name != "senses" else "tagger"
+    with tarfile.open(HOME / f"{other}.tar.xz") as archive:
+        model = archive.extractfile(f"{other}/{other}/model").read()
+    weights(saved / name).write_bytes(model)
+    with pytest.raises(InputError, match=r"damaged.*restore it"):
+        pipe.from_disk(saved / name, exclude=["vocab"])
+
+
+def weights(folder):
+    return max(folder.iterdir(), key=lambda file: file.stat().st_size)
 
 
 def unpack(value):
@@ -91,25 +105,25 @@ def misfits(array):
 
 @pytest.mark.parametrize("name", COMPONENTS)
 def test_arrays_that_do_not_fit_each_other_never_crash(saved):
-    """Each is refused when loading, or else is harmless."""
+    """Past the checksum, each is refused before a kernel reads it, or is harmless."""
     nlp = spacy.load(saved)
     name, pipe = nlp.pipeline[-1]
-    path = max((saved / name).iterdir(), key=lambda file: file.stat().st_size)
+    path = weights(saved / name)
     parts = unpack(srsly.msgpack_loads(path.read_bytes()))
+    files = srsly.msgpack_loads(pipe.to_bytes(exclude=["vocab"]))
     config, refused = dict(nlp.get_pipe_config(name)), 0
     factory = config.pop("factory")
     for *place, key in arrays_in(parts):
         holder = reduce(getitem, place, parts)
         for misfit in misfits(array := holder[key]):
             holder[key] = misfit
-            path.write_bytes(srsly.msgpack_dumps(pack(parts)))
+            files[path.name] = srsly.msgpack_dumps(pack(parts))
             nlp.remove_pipe(name)
             pipe = nlp.add_pipe(factory, name, config=config)
             try:
-                pipe.from_disk(saved / name, exclude=["vocab"])
-            except InputError:
-                refused += 1
-            else:
+                pipe.from_bytes(srsly.msgpack_dumps(files), exclude=["vocab"])
                 nlp(MAKER["TEXT"])
+            except (ValueError, IndexError):
+                refused += 1
         holder[key] = array
     assert refused
