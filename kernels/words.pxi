@@ -14,6 +14,7 @@ cdef enum:
 
 cdef list LOWER = [IDS["LOWER"]]
 cdef list COLUMNS = [IDS[name] for name in ("ORTH", "IS_SPACE", "SENT_START")]
+cdef list COLUMNS_WITH_OFFSETS = COLUMNS + [IDS["IDX"]]
 cdef list COLUMNS_FOR_ENTITIES = COLUMNS + [IDS[name] for name in ("ENT_IOB", "ENT_TYPE", "IDX")]
 
 
@@ -41,8 +42,10 @@ cdef class Words:
     cdef int32_t* doc_bound
     cdef Py_ssize_t size, sequences, doc_count
 
-    def __cinit__(self, docs, bint for_entities=False):
+    def __cinit__(self, docs, bint for_entities=False, bint with_offsets=False):
         columns = COLUMNS_FOR_ENTITIES if for_entities else COLUMNS
+        if with_offsets and not for_entities:  # either way, IDX is the last column
+            columns = COLUMNS_WITH_OFFSETS
         self.docs = list(docs)
         self.doc_count = len(self.docs)
         cdef list tables = [doc.to_array(columns) for doc in self.docs]
