@@ -123,6 +123,51 @@ def best_senses(
     return result
 
 
+def pack_contexts(const float[:, ::1] vectors, float context_share):
+    """The second half of each row of `join_contexts`, as the bytes of int16 numbers."""
+    cdef Py_ssize_t i, j, dim = vectors.shape[1] // 2
+    result = PyBytes_FromStringAndSize(NULL, vectors.shape[0] * dim * sizeof(int16_t))
+    cdef int16_t* out = <int16_t*>PyBytes_AS_STRING(result)
+    cdef const float* context
+    cdef float scale = 32766 / sqrtf(context_share)
+    for i in range(vectors.shape[0]):
+        context = &vectors[i, dim]
+        for j in range(dim):  # rounded by truncating a positive number
+            out[i * dim + j] = <int32_t>(scale * context[j] + <float>32768.5) - 32768
+    return result
+
+
+def unpack_vectors(
+    words, bytes contexts not None, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t dim,
+    float context_share,
+):
+    """Rows `start` to `stop` of `join_contexts` again, to about five digits.
+
+    words: For each row, the bytes of its word's float32 vector, of any length.
+    contexts: From `pack_contexts`.
+    """
+    if not (0 <= start <= stop <= len(words) and len(contexts) == 2 * dim * len(words)):
+        raise ValueError("The words and contexts do not fit each other")
+    result = empty((stop - start, 2 * dim), FLOAT32)
+    cdef float[:, ::1] out = result
+    cdef Py_ssize_t i, j, width = (dim + LINE - 1) // LINE * LINE
+    cdef Buffer memory = Buffer(width * sizeof(float))
+    cdef float* half = <float*>memory.data
+    cdef const int16_t* packed = <const int16_t*>PyBytes_AS_STRING(contexts) + start * dim
+    cdef float word_length = sqrtf(1 - context_share), length = sqrtf(context_share)
+    memset(half, 0, width * sizeof(float))
+    for i in range(stop - start):
+        word = <bytes?>words[start + i]
+        if len(word) != 4 * dim:
+            raise ValueError(f"A word's vector does not have {dim} numbers")
+        memcpy(half, PyBytes_AS_STRING(word), dim * sizeof(float))
+        write_at_length(half, width, word_length, &out[i, 0], dim)
+        for j in range(dim):
+            half[j] = packed[i * dim + j]
+        write_at_length(half, width, length, &out[i, dim], dim)
+    return result
+
+
 cdef int check_text(const int32_t[::1] rows, Py_ssize_t size) except -1:
     cdef Py_ssize_t i
     cdef uint32_t highest = 0

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from spacy.attrs import IDS
 from spacy.tokens import Doc
 
-from spacy_deepnl.kernels import join_contexts, padded_table
+from spacy_deepnl.kernels import SharedRows, join_contexts, padded_table
 from spacy_deepnl.kernels.threads import spread
 from spacy_deepnl.models.lexicon import Hashes, Lexicon, Numbers
 
@@ -77,6 +77,10 @@ class ContextEncoder:
         self._words = pad_rows(table)
         # D is linear, so each word is multiplied by it once, here.
         self._contexts = self._words if mixing is None else pad_rows(table @ mixing.T)
+        self._shared = SharedRows(self._words.view("uint8"), 4 * self.dim)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ContextEncoder, tuple(self.to_dict().values())
 
     @property
     def table(self) -> Floats:
@@ -91,10 +95,29 @@ class ContextEncoder:
         rows = self.lexicon.find_words(words)
         return self.table[rows] * (rows != NO_ROW)[:, None]
 
-    def encode(self, tokens: Tokens, context_share: float, threads: int = 1) -> Floats:
-        """(tokens, 2 * dim). White space is zero, and no part of any distance."""
+    def find_rows(self, tokens: Tokens) -> Numbers:
+        """Each token's row, NO_ROW or BOUNDARY. White space never has a row."""
         rows = self.lexicon.find(tokens.orths, tokens.lowers)
+        rows[tokens.is_space] = NO_ROW
         rows[tokens.is_boundary] = BOUNDARY
+        return rows
+
+    def share_words(self, rows: Numbers) -> tuple[bytes, ...]:
+        """Each row's vector, or zeros. Equal rows are one object."""
+        return self._shared.take(rows)
+
+    def encode(
+        self,
+        tokens: Tokens,
+        context_share: float,
+        threads: int = 1,
+        rows: Numbers | None = None,
+    ) -> Floats:
+        """(tokens, 2 * dim). White space is zero, and no part of any distance.
+
+        rows: Those of `find_rows`, if they are at hand.
+        """
+        rows = self.find_rows(tokens) if rows is None else rows
         is_kept = tokens.is_boundary | ~tokens.is_space
         text = rows[is_kept]
         positions = np.where(is_kept, is_kept.cumsum(), len(text)) - 1

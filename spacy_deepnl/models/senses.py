@@ -9,17 +9,48 @@ import srsly
 from spacy.tokens import Doc
 from thinc.api import Model, deserialize_attr, noop, serialize_attr
 
+from spacy_deepnl.kernels import pack_contexts, unpack_vectors
 from spacy_deepnl.models.contexts import ContextEncoder, Floats, Tokens
 from spacy_deepnl.models.inventory import Inventory
 from spacy_deepnl.models.lexicon import Hashes
 
 
 class DocSenses(NamedTuple):
-    """A row or an item for each token of a Doc."""
+    """A row or an item for each token of a Doc, in plain values.
 
-    tokens: Hashes  # its first character and its ORTH
-    vectors: Floats
-    senses: list[str | None]
+    Fresh memory costs more time than computing the vectors does. So all uses of a word
+    share its half, and the contexts are 16-bit integers.
+    """
+
+    starts: bytes  # int32
+    orths: bytes  # uint64
+    words: Sequence[bytes]  # float32
+    contexts: bytes
+    senses: Sequence[str | None]
+    dim: int
+    context_share: float
+
+    def vectors(self, start: int, stop: int) -> Floats:
+        halves = self.words, self.contexts
+        return unpack_vectors(*halves, start, stop, self.dim, self.context_share)
+
+    @classmethod
+    def from_arrays(
+        cls, places: Hashes, vectors: Floats, senses: Sequence[str | None]
+    ) -> "DocSenses":
+        """places: (tokens, 2), each token's first character and its ORTH."""
+        dim = vectors.shape[1] // 2
+        word, context = np.square(vectors).reshape(-1, 2, dim).sum(2).max(0, initial=0)
+        share = min(float(context or 1 - word), 1.0)
+        return cls(
+            places[:, 0].astype("int32").tobytes(),
+            places[:, 1].tobytes(),
+            [row[:dim].tobytes() for row in vectors],
+            pack_contexts(vectors, share),
+            senses,
+            dim,
+            share,
+        )
 
 
 @dataclass(frozen=True)
@@ -35,14 +66,21 @@ class SenseTables:
         if not docs:
             return []
         tokens = Tokens.read(docs)
-        vectors = self.encoder.encode(tokens, context_share, threads)
-        senses = self.inventory.choose(tokens, vectors)
-        places = np.stack([tokens.starts, tokens.orths], axis=1)
+        encoder, rows = self.encoder, self.encoder.find_rows(tokens)
+        vectors = encoder.encode(tokens, context_share, threads, rows)
+        words, senses = (
+            encoder.share_words(rows),
+            self.inventory.choose(tokens, vectors),
+        )
+        starts = tokens.starts.astype("int32")
         found, start = [], 0
         for doc in docs:
             part = slice(start, start + len(doc))
-            # Views, as in `doc.tensor`: a copy for each Doc would cost as much again.
-            found.append(DocSenses(places[part], vectors[part], senses[part]))
+            places = starts[part].tobytes(), tokens.orths[part].tobytes()
+            halves = words[part], pack_contexts(vectors[part], context_share)
+            found.append(
+                DocSenses(*places, *halves, senses[part], encoder.dim, context_share)
+            )
             start = part.stop + 1
         return found
 

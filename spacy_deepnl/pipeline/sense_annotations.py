@@ -1,18 +1,19 @@
-"""What `deepnl_senses` stores on a Doc: one array of vectors, and a list of senses.
+"""What `deepnl_senses` stores on a Doc, and the extensions that read it.
 
-Each token's offset and text are stored too, so that a token that has been merged,
-split or moved since has no value, and never another token's.
+A token that has been merged or split since has no value.
 """
 
-from bisect import bisect_left
 from typing import Any
 
 import numpy as np
 from spacy.tokens import Doc, Token
 
-# Shaped like an extension of the first token, so that spaCy moves it with the text.
-_KEY = ("._.", "sense_data", 0, None)
-_PLACES: Any = ["IDX", "ORTH"]
+from spacy_deepnl.models.contexts import Floats
+from spacy_deepnl.models.senses import DocSenses
+from spacy_deepnl.pipeline.blocks import Blocks, extension_keys
+
+_BLOCKS = Blocks("sense_block", DocSenses)
+_UNPACKED = "sense_data"  # the first release's places, float32 vectors and senses
 
 
 def register_sense_extensions() -> None:
@@ -21,51 +22,56 @@ def register_sense_extensions() -> None:
             owner.set_extension(name, getter=getter)
 
 
-def store_senses(doc: Doc, places: Any, vectors: Any, senses: list[str | None]) -> None:
-    """places: (tokens, 2), each token's first character and its ORTH."""
+def store_senses(doc: Doc, senses: DocSenses) -> None:
     data: dict[Any, Any] = doc.user_data
-    data[_KEY] = places, vectors, senses
+    if data:
+        _migrate(doc)
+        _BLOCKS.clear(doc)
+    data[_BLOCKS.key] = tuple(senses)
 
 
 def get_senses(doc: Doc) -> list[str | None] | None:
     """Each token's sense; None if the component has not seen the Doc."""
-    if (stored := _stored(doc)) is None:
-        return None
-    places, _, senses = stored
-    if np.array_equal(places, doc.to_array(_PLACES)):
-        return list(senses)
-    return [_get_sense(token) for token in doc]
+    _migrate(doc)
+    if block := _BLOCKS.whole(doc):
+        return list(block.senses)
+    return (
+        list(map(_get_sense, doc)) if any(extension_keys(doc, _BLOCKS.name)) else None
+    )
 
 
-def _get_vectors(doc: Doc) -> Any:
-    stored = _stored(doc)
-    is_current = stored is not None and np.array_equal(stored[0], doc.to_array(_PLACES))
-    return stored[1] if is_current else None
+def _get_vectors(doc: Doc) -> Floats | None:
+    _migrate(doc)
+    if block := _BLOCKS.whole(doc):
+        return block.vectors(0, len(doc))
+    vectors = []
+    for token in doc:
+        if (vector := _get_vector(token)) is None:
+            return None
+        vectors.append(vector)
+    return np.stack(vectors) if vectors else None
 
 
-def _get_vector(token: Token) -> Any:
-    vector = _get(token, 1)
-    return None if vector is None else vector.copy()  # a view would keep its batch
+def _get_vector(token: Token) -> Floats | None:
+    block, row = _find(token)
+    return None if block is None else block.vectors(row, row + 1)[0]
 
 
 def _get_sense(token: Token) -> str | None:
-    return _get(token, 2)
+    block, row = _find(token)
+    return None if block is None else block.senses[row]
 
 
-def _get(token: Token, field: int) -> Any:
-    if (stored := _stored(token.doc)) is None:
-        return None
-    places, row, place = stored[0], token.i, [token.idx, token.orth]
-    if places[row : row + 1].tolist() != [place]:
-        row = bisect_left(places[:, 0], token.idx)
-        if places[row : row + 1].tolist() != [place]:
-            return None
-    return stored[field][row]
+def _find(token: Token) -> tuple[DocSenses | None, int]:
+    _migrate(token.doc)
+    block, start, stop = _BLOCKS.find(token) or (None, 0, 0)
+    return block if stop - start == 1 else None, start
 
 
-def _stored(doc: Doc) -> Any:
+def _migrate(doc: Doc) -> None:
     data: dict[Any, Any] = doc.user_data
-    return data.get(_KEY)
+    if values := data.pop(("._.", _UNPACKED, 0, None), None):
+        data[_BLOCKS.key] = tuple(DocSenses.from_arrays(*values))
 
 
 _EXTENSIONS: list[tuple[Any, str, Any]] = [

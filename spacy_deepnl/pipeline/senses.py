@@ -73,7 +73,7 @@ class SenseTagger(Component):
     def set_annotations(self, docs: Sequence[Doc], found: list[DocSenses]) -> None:
         register_sense_extensions()
         for doc, senses in zip(docs, found, strict=True):
-            store_senses(doc, *senses)
+            store_senses(doc, senses)
 
     def senses(self, word: str, k: int = 8) -> list[dict[str, Any]]:
         """Each `sense` of a word, its `share` of uses and its `k` nearest `words`."""

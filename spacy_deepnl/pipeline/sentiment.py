@@ -17,7 +17,6 @@ from spacy_deepnl.corpus.labelled import DEV_MARK, own_cats
 from spacy_deepnl.files import InputError
 from spacy_deepnl.kernels import Words, spell_pieces
 from spacy_deepnl.layers.negation import GATES, Floats
-from spacy_deepnl.layers.table import Rows
 from spacy_deepnl.models.sentiment import (
     SentimentModel,
     features_of,
@@ -27,7 +26,7 @@ from spacy_deepnl.models.sentiment_counts import Batch
 from spacy_deepnl.models.sentiment_inputs import WordInputs
 from spacy_deepnl.pipeline.annotations import register_extensions
 from spacy_deepnl.pipeline.component import Component
-from spacy_deepnl.pipeline.polarity import store_sentiment
+from spacy_deepnl.pipeline.polarity import TokenValues, store_sentiment
 from spacy_deepnl.pipeline.sentiment_reader import EvidenceReader
 from spacy_deepnl.pipeline.sentiment_scores import class_table, fit_calibration, softmax
 
@@ -38,8 +37,7 @@ GRADIENT_SCALE = 0.1  # so that a batch's gradient is seldom clipped
 class Prediction(NamedTuple):
     words: Words
     probabilities: Floats  # (Docs, classes)
-    evidence: Floats  # (tokens, classes)
-    vector_rows: Rows
+    tokens: TokenValues
 
 
 class SentimentAnalyzer(Component):
@@ -56,7 +54,8 @@ class SentimentAnalyzer(Component):
         if model.name != "deepnl_sentiment":
             raise ValueError(f"The model of {name!r} must be spacy_deepnl.Sentiment.v1")
         self.prefix = prefix
-        self.cfg.update(labels=[], factor=1.0, offsets=[], longest=0, label_map={})
+        self.cfg.update(labels=[], factor=1.0, offsets=[], label_map={})
+        self.cfg.update(longest=0, lean=0.0)
         self._reader = EvidenceReader(model)
         self._needs_calibration = False
         register_extensions()
@@ -137,7 +136,8 @@ class SentimentAnalyzer(Component):
         parts = (slice(start, start + COUNTED_AT_ONCE) for start in cuts)
         batches = [Batch(Words(docs[part]), gold[part]) for part in parts]
         start_model(self.model, inputs, batches)
-        self.cfg.update(factor=1.0, offsets=[0.0] * len(self.labels), longest=0)
+        self.cfg.update(factor=1.0, offsets=[0.0] * len(self.labels))
+        self.cfg.update(longest=0, lean=0.0)
         self.allow_lengths(docs)
 
     def allow_lengths(self, docs: Sequence[Doc]) -> None:
@@ -187,28 +187,28 @@ class SentimentAnalyzer(Component):
 
     def predict(self, docs: Iterable[Doc]) -> Prediction:
         self._require_weights()
-        words = Words(docs, for_entities=True)  # which reads the tokens' offsets too
-        evidence, vector_rows, scores = self._read(words, self.cfg["factor"])
+        words = Words(docs, with_offsets=True)
+        tokens, scores = self._reader.read(
+            words, self.cfg["factor"], *self._length_rule()
+        )
         probabilities = softmax(scores + self._bias())
         if not (has_evidence := scores.any(axis=1)).all():
             neutral = numpy.array([label == NEUTRAL for label in self.labels])
             even = neutral if neutral.any() else 1 / len(neutral)
             probabilities[~has_evidence] = even
-        return Prediction(words, probabilities, evidence, vector_rows)
+        return Prediction(words, probabilities, tokens)
 
     def set_annotations(self, docs: Iterable[Doc], prediction: Prediction) -> None:
         register_extensions()
         docs = list(docs)
-        words, probabilities, evidence, rows = prediction
-        keys = [self.prefix + label for label in self.labels]
-        for doc, scores in zip(docs, probabilities.tolist(), strict=True):
-            doc.cats.update(zip(keys, scores, strict=True))
-        tokens = words.tokens
-        vectors = self.model.attrs["inputs"].vectors.take(rows, 0)
-        is_polar = self.labels[:2] == (POSITIVE, NEGATIVE)
-        bias = tuple(self._bias().tolist()) if is_polar else ()
-        starts, orths, longest = tokens[:, -1], tokens[:, 0], self.cfg["longest"]
-        store_sentiment(docs, starts, orths, evidence, vectors, bias, longest)
+        words, probabilities, tokens = prediction
+        for label, scores in zip(self.labels, probabilities.T.tolist(), strict=True):
+            key = self.prefix + label
+            for doc, score in zip(docs, scores, strict=True):
+                doc.cats[key] = score
+        bias = tuple(self._bias().tolist()) if self._is_polar else ()
+        dim = self.model.attrs["inputs"].vectors.shape[1]
+        store_sentiment(docs, words.tokens, tokens, dim, bias, *self._length_rule())
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         """After a training step, examples that the corpus reader has marked as dev data
@@ -230,7 +230,7 @@ class SentimentAnalyzer(Component):
         if present.sum() < 2:
             logger.warning(f"{self.name}: not calibrated, as that takes two classes")
             return
-        scores = self._read(Words(docs), 1)[2]
+        tokens, scores = self._reader.read(Words(docs), 1, self.cfg["longest"], 0)
         bias: Any = self.model.get_param("b")
         factor, fitted = fit_calibration(
             scores[:, present], bias[present], gold[:, present]
@@ -238,6 +238,7 @@ class SentimentAnalyzer(Component):
         offsets = numpy.array(self.cfg["offsets"])
         offsets[present] = offsets[present].mean() + numpy.array(fitted)
         self.cfg.update(factor=factor, offsets=offsets.tolist())
+        self.cfg["lean"] = self._find_lean(docs, gold, tokens.evidence)
         self._needs_calibration = False
 
     def after_loading(self) -> None:
@@ -248,13 +249,27 @@ class SentimentAnalyzer(Component):
             if self.model.get_param("W").shape != shape or width != shape[1]:
                 raise ValueError("its labels do not match its weights")
 
-    def _read(self, words: Words, factor: float) -> tuple[Floats, Rows, Floats]:
-        """A text beyond the longest scores as one of that length with the same mean."""
-        evidence, vector_rows, scores = self._reader.read(words, factor)
-        if 0 < (longest := self.cfg["longest"]) < len(evidence):
-            lengths = numpy.diff(words.doc_bounds).clip(min=longest)
-            scores *= numpy.sqrt(longest / lengths)[:, None]
-        return evidence, vector_rows, scores
+    def _length_rule(self) -> tuple[int, float]:
+        """The last arguments of `text_scores`."""
+        return self.cfg["longest"], self.cfg["lean"]
+
+    def _find_lean(self, docs: list[Doc], gold: Floats, evidence: Floats) -> float:
+        """How far positive leads negative in a long text that is neutral or, without
+        that class, half of each. Mostly this is the commoner class's advantage."""
+        if not self._is_polar:
+            return 0.0
+        words = gold.repeat([len(doc) for doc in docs], axis=0)
+        counts = words.sum(axis=0)
+        middle = [i for i, k in enumerate(self.labels) if k == NEUTRAL and counts[i]]
+        if not counts[(middle := middle or [0, 1])].all():
+            return 0.0
+        mean = (words[:, middle] / counts[middle]).mean(axis=1) @ evidence
+        scores = self._bias() + self.cfg["factor"] * self.cfg["longest"] ** 0.5 * mean
+        return float(scores[0] - scores[1])
+
+    @property
+    def _is_polar(self) -> bool:
+        return self.labels[:2] == (POSITIVE, NEGATIVE)
 
     def _bias(self) -> Floats:
         return self.model.get_param("b") + numpy.array(self.cfg["offsets"], "float32")

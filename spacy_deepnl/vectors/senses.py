@@ -31,7 +31,7 @@ SENSE_MIN_COUNT = 100
 REACH = 20
 DECAY_POWER = 0.3
 COMMON = 1e-3  # the frequency at which a word counts half in a context
-OWN_SHARE = 0.3  # of a word's vector; the rest is its family's
+OWN_SHARE = 0.2  # of a word's vector; the rest is its family's
 
 
 @dataclass(frozen=True)

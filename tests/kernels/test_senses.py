@@ -62,6 +62,38 @@ def test_best_senses_match_numpy(simd, dim):
         simd.best_senses(vectors, words, 2 * bounds, padded(simd, directions), biases)
 
 
+@pytest.mark.parametrize(("dim", "share"), [(1, 1), (7, 0.001), (200, 0.3)])
+def test_packed_vectors_come_back(simd, dim, share):
+    words, contexts = np.random.default_rng(0).normal(size=(2, 9, dim)).astype("f")
+    words[2] = contexts[3] = 0
+    vectors = np.array(
+        [
+            [*at_length(word, (1 - share) ** 0.5), *at_length(context, share**0.5)]
+            for word, context in zip(words, contexts, strict=True)
+        ],
+        "f",
+    )
+    stored = list(map(bytes, words)), simd.pack_contexts(vectors, share)
+    found = simd.unpack_vectors(*stored, 1, 8, dim, share)
+    np.testing.assert_allclose(found, vectors[1:8], atol=2e-5)
+    for wrong in ((1, 10, dim), (-1, 2, dim), (0, 1, dim + 1)):
+        with pytest.raises(ValueError, match="do not fit"):
+            simd.unpack_vectors(*stored, *wrong, share)
+
+
+def test_rows_are_shared_until_there_are_too_many(simd):
+    table, rows = np.arange(12, dtype="B").reshape(3, 4), np.array([2, -2, 2, 0], "i")
+    shared = simd.SharedRows(table, 3, 6)
+    first = shared.take(rows)
+    assert list(map(list, first)) == [[8, 9, 10], [0, 0, 0], [8, 9, 10], [0, 1, 2]]
+    assert first[0] is first[2] is shared.take(rows)[0]
+    shared.take(np.array([1], "i"))
+    assert shared.take(rows) == first
+    assert shared.take(rows)[0] is not first[0]
+    with pytest.raises(IndexError):
+        shared.take(rows + 1)
+
+
 class Network:
     """Two paragraphs, with three examples in the first and one in the second."""
 

@@ -62,3 +62,16 @@ def test_pairs_have_an_order_and_stay_in_their_sequence(simd):
     keys = numpy.array([1, 2, 1, 2, 2, 1], "uint64")
     pairs = simd.pair_keys(keys, numpy.array([0, 4, 5, 6], "int32"))
     assert numbered(pairs.tolist()) == [0, 1, 2, 1, 4, 0]
+
+
+@pytest.mark.parametrize("size", [1, 5, 30, 300])
+@pytest.mark.parametrize(("words", "longest"), [(2, 20), (9, 200), (999, 20), (2, 0)])
+def test_text_scores_match_numpy(simd, size, words, longest):
+    rng = numpy.random.default_rng(size)
+    total, orths = rng.normal(size=3), rng.integers(1, words + 1, size, "uint64")
+    pairs = len(set(pairwise([0, *orths])))
+    counted = min(size, longest, 1.25 * pairs) if longest else size
+    shed = 0.8 * (1 - longest / size) * (0 < longest < size)
+    expected = total / size * counted**0.5 + [-shed / 2, shed / 2, 0]
+    found = simd.text_scores(total, orths, longest, 0.8)
+    numpy.testing.assert_allclose(found, expected, atol=1e-5)

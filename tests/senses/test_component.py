@@ -1,8 +1,12 @@
 import copy
+import gc
 import multiprocessing
 import pickle
 import random
+import tracemalloc
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
+from operator import add
 
 import numpy as np
 import pytest
@@ -12,6 +16,8 @@ from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 
 from spacy_deepnl import InputError
+from spacy_deepnl.models.contexts import Tokens
+from spacy_deepnl.pipeline.sense_annotations import get_senses
 
 MONEY, RIVER = "loan bank cash", "river bank boat"
 
@@ -109,8 +115,6 @@ def test_memory_zones(nlp, saved, texts):
 def test_no_token_gets_anothers_value(nlp):
     doc = nlp("bank river boat bank cash loan")
     before = doc._.sense_vectors
-    moved = doc[3:].as_doc(copy_user_data=True)
-    assert moved[0]._.sense_vector is moved[0]._.sense is None
     with doc.retokenize() as retokenizer:
         retokenizer.merge(doc[1:3])
     assert doc[1]._.sense_vector is doc[1]._.sense is doc._.sense_vectors is None
@@ -240,14 +244,45 @@ def test_spans_are_sentences(nlp):
         pipe.add_senses("bank", {"a": doc[:3], "b": doc[4:]})
 
 
-def test_a_tokens_vector_does_not_keep_its_batch(nlp):
-    assert nlp(RIVER)[1]._.sense_vector.base is None
+def test_a_kept_doc_holds_only_its_own_values(nlp):
+    docs = [nlp.make_doc(" ".join([RIVER] * 10)) for _ in range(101)]
+    nlp(docs.pop())
+    tracemalloc.start()
+    (kept,) = deque(nlp.pipe(docs.pop() for _ in range(100)), maxlen=1)
+    gc.collect()
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert held < 10 * kept._.sense_vectors.nbytes
 
 
-def test_joined_docs_get_their_values_by_running_again(nlp):
-    doc = Doc.from_docs([nlp(MONEY), nlp(RIVER)])
-    assert doc[4]._.sense is doc._.sense_vectors is None
-    assert values(nlp(doc)) == values(nlp(f"{MONEY} {RIVER}"))
+def test_stored_vectors_are_the_encoders(nlp, texts):
+    encoder = nlp.get_pipe("senses").tables.encoder
+    for doc in nlp.pipe(texts):
+        exact = encoder.encode(Tokens.read([doc]), 0.3)[:-1]
+        np.testing.assert_allclose(doc._.sense_vectors, exact, atol=2e-5)
+
+
+def test_values_follow_their_tokens_when_docs_are_cut_and_joined(nlp):
+    doc, other = nlp(f"{MONEY} {RIVER}"), nlp("guitar song")
+    for start, stop in ((0, 2), (3, 6)):
+        part = doc[start:stop].as_doc(copy_user_data=True)
+        assert np.array_equal(part._.sense_vectors, doc._.sense_vectors[start:stop])
+        assert values(part)[1] == get_senses(part) == values(doc)[1][start:stop]
+    joined = Doc.from_docs([other, part])
+    assert values(joined) == tuple(map(add, values(other), values(part)))
+    assert Doc.from_docs([other, nlp.make_doc("bank")])._.sense_vectors is None
+    assert values(nlp(joined)) == values(nlp(joined.text))
+    assert len(joined.user_data) == 1
+
+
+@pytest.mark.parametrize("text", [f"{RIVER} zzz\n", "bank", ""])
+def test_a_doc_that_the_first_release_stored(nlp, text):
+    doc, old = nlp(text), nlp.make_doc(text)
+    stored = doc.to_array(["IDX", "ORTH"]), doc._.sense_vectors, values(doc)[1]
+    old.user_data["._.", "sense_data", 0, None] = stored
+    old = Doc(nlp.vocab).from_bytes(old.to_bytes())
+    np.testing.assert_allclose(old._.sense_vectors, stored[1], atol=2e-5)
+    assert get_senses(old) == stored[2]
 
 
 @pytest.mark.parametrize("names_corpus", [False, True])

@@ -61,6 +61,28 @@ def test_families_need_a_common_ending_and_similar_vectors():
     assert find_heads(words, units, counts).tolist() == heads
 
 
+def test_an_ending_that_is_often_chance_needs_closer_vectors():
+    """As "bus" is to "busy", and "cloud" to "cloudy" and "clouds"."""
+    stems = [f"{a}{b}x" for a in "abcdefgh" for b in "ijklmnop"]
+    own, other, third = np.split(np.eye(192, dtype="f"), 3)
+    cosines = np.array([0.8] * 22 + [0.3] * 2 + [0] * 40, "f")[:, None]
+    ending_y = cosines * own + np.sqrt(1 - cosines**2) * other
+    units = np.vstack([own, ending_y, 0.3 * own + 0.91**0.5 * third])
+    words = [stem + ending for ending in ("", "y", "s") for stem in stems]
+    heads = find_heads(words, units, np.ones(192, "int64")).reshape(3, 64)
+    assert (heads == np.arange(64)).sum(axis=1).tolist() == [64, 22, 64]
+
+
+def test_a_form_finds_its_head_through_another_form():
+    stems = [f"{a}{b}x" for a in "abcde" for b in "fghij"]
+    words = [s + ending for ending in ("", "a") for s in stems[1:]]
+    words += [s.upper() + ending for ending in ("a", "b") for s in stems]
+    words += [stems[0] + ending for ending in ("", "a", "b")]
+    units = np.eye(50, dtype="f")[[*range(24)] * 2 + [*range(24, 49)] * 2 + [49] * 3]
+    heads = find_heads(words, units, np.ones(len(words), "int64"))
+    assert heads[-3:].tolist() == [len(words) - 3] * 3
+
+
 def test_the_gradient_of_teaching_by_finite_differences():
     rng = np.random.default_rng(0)
     data = rng.normal(size=(9, 4)), np.arange(9) % 3, 2 * rng.random(9)

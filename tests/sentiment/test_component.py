@@ -63,12 +63,29 @@ def test_vectors_are_means_over_words(nlp):
     assert doc._.sentiment_vector == close((good + film) / 3)
 
 
-@pytest.mark.parametrize("text", ["", " \n", "zzz goodish qqq"])
+@pytest.mark.parametrize(
+    "text", ["", " \n", "zzz goodish qqq", "zzz goodish.", "“zzz” ... qqq . .", "."]
+)
 def test_empty_and_unknown_texts_are_neutral(nlp, text):
     for doc in (nlp(text), next(nlp.pipe([text, TEXT]))):
         assert doc.cats == {"positive": 0.5, "negative": 0.5}
         assert {doc[:]._.polarity, *(token._.polarity for token in doc)} == {0}
-        assert doc._.sentiment_vector.tolist() == [0] * 32
+        if "." not in text:  # which has a vector
+            assert doc._.sentiment_vector.tolist() == [0] * 32
+
+
+def test_a_span_of_unknown_words_is_neutral_in_any_text(nlp):
+    doc = nlp("The meal was superb . zzz goodish .")
+    assert doc[:5]._.polarity > 0 == doc[5:]._.polarity
+
+
+def test_emoji_and_emoticons_are_known_but_marks_links_and_names_are_not(quick_train):
+    telling = ["😍", ":)", "10"]
+    others = ["!", "…", "$", "€", "@ann", "https://example.com"]
+    data = [{"text": f"a {text}", "label": "pos"} for text in telling + others]
+    nlp = quick_train(data + [{"text": "a b", "label": "neg"}] * len(data))
+    assert all(nlp(f"zzz {text}").cats["positive"] > 0.5 for text in telling)
+    assert {nlp(f"zzz {text}").cats["positive"] for text in others} == {0.5}
 
 
 def test_a_long_text(nlp):
@@ -164,6 +181,27 @@ def test_scores_stop_growing_beyond_the_training_texts(nlp):
     assert long.cats == pytest.approx(short.cats, abs=0.01)
     polarity = long.cats["positive"] - long.cats["negative"]
     assert long[:]._.polarity == pytest.approx(polarity, abs=1e-3)
+
+
+def test_repeating_a_text_hardly_makes_it_surer(nlp):
+    nlp.get_pipe("sentiment").cfg["longest"] = 1000
+    once, often = nlp.pipe(
+        "The meal was here . The show was fine . " * n for n in (1, 50)
+    )
+    assert often.cats == pytest.approx(once.cats, abs=0.03)
+    assert often[:]._.polarity == close(2 * often.cats["positive"] - 1)
+
+
+@pytest.mark.parametrize("third", [(), ("neutral",)])
+def test_long_texts_do_not_drift_to_the_commoner_class(records, quick_train, third):
+    nlp = quick_train(records(300, ("positive",) * 4 + ("negative", *third), 0))
+    even = records(400, third or ("positive", "negative"), 0, seed=1)
+    doc = nlp(" ".join(record["text"] for record in even))
+    polarity = doc.cats["positive"] - doc.cats["negative"]
+    assert abs(polarity) < 0.1
+    assert doc[:]._.polarity == pytest.approx(polarity, abs=1e-3)
+    praise = " ".join(record["text"] for record in records(400, ["positive"], 0))
+    assert nlp(praise).cats["positive"] > 0.7
 
 
 def test_batches_threads_and_a_full_cache_change_nothing(

@@ -76,3 +76,11 @@ def test_a_polarity_that_is_set_counts_until_the_token_changes(nlp):
     for wrong in (2, math.nan, "good"):
         with pytest.raises(ValueError, match="from -1 to 1"):
             doc[0]._.polarity = wrong
+
+
+def test_a_doc_that_the_first_release_stored(nlp, all_values):
+    doc = nlp(TEXT)
+    expected = all_values([doc])
+    ((key, (*values, vectors, longest, _, _)),) = doc.user_data.items()
+    doc.user_data[key] = (*values, b"".join(vectors), longest)
+    assert all_values([doc]) == expected
