@@ -21,6 +21,7 @@ from spacy_deepnl.vectors.keyed import KeyedTable
 
 from .. import sentiment_data as corpora
 from .. import sentiment_peers as peers
+from ..corpora import WHOLE
 from ..models import kept
 from ..report import AHEAD, Row, Target
 from ..run import OURS, PEER, Run, in_fresh_process
@@ -55,7 +56,16 @@ def our_model(run: Run, name: str, corpus: str, **options: Any) -> Path:
     return kept(run, run.work / OURS / f"sentiment-{name}", train, afresh=run.retrain)
 
 
-def tweet_vectors(run: Run, method: str, start: str | None) -> Path:
+def wikipedia_vectors(run: Run) -> Path:
+    def train(scratch: Path) -> Path:
+        spacy_deepnl.train_vectors(WHOLE.raw(run), scratch / "vectors.bin", threads=1)
+        return scratch / "vectors.bin"
+
+    path = run.work / OURS / f"{WHOLE.name}-skipgram.bin"
+    return kept(run, path, train, afresh=run.retrain)
+
+
+def tweet_vectors(run: Run, method: str, start: str | Path | None) -> Path:
     """Trained on Sentiment140."""
 
     def train(scratch: Path) -> Path:
@@ -65,7 +75,7 @@ def tweet_vectors(run: Run, method: str, start: str | None) -> Path:
         )
         return output
 
-    path = run.work / OURS / f"sentiment140-{method}-{start or 'alone'}.bin"
+    path = run.work / OURS / f"sentiment140-{method}-{Path(start or 'alone').stem}.bin"
     return kept(run, path, train, afresh=run.retrain)
 
 
@@ -158,15 +168,8 @@ def resources(run: Run) -> Iterator[Row]:
     def vectors(_: Path) -> Path:
         return tweet_vectors(run, "sentiment", STATIC_VECTORS)
 
-    train = partial(our_model, run, corpus="semeval", gazetteers=lexicons)
-    ours = from_pipeline(train("resources", vectors=vectors))
-    yield from on_tweets(run, "all resources", ours, {}, Target("≥", 85))
-    plain = train("static", vectors=STATIC_VECTORS, overrides={METHOD: None})
-    title = f"SemEval 2013test, lexicons and {STATIC_VECTORS}'s vectors as they are"
-    test = corpora.tweets(run.data, "test")
-    yield from compare(
-        title, "macro-F1", test, from_pipeline(plain), {}, Target("≥", 85)
-    )
+    path = our_model(run, "resources", "semeval", gazetteers=lexicons, vectors=vectors)
+    yield from on_tweets(run, "all resources", from_pipeline(path), {}, Target("≥", 85))
 
 
 def reviews(run: Run, corpus: str) -> Iterator[Row]:
@@ -214,7 +217,12 @@ def agreement(source: str | Path, lexicon: Mapping[str, str]) -> tuple[float, in
 
 def neighbours(run: Run) -> Iterator[Row]:
     lexicon = corpora.hu_liu(run.data)
-    for start in (None, STATIC_VECTORS):
+    starts = {
+        "scratch": None,
+        "our skip-gram on Wikipedia": wikipedia_vectors(run),
+        STATIC_VECTORS: STATIC_VECTORS,
+    }
+    for title, start in starts.items():
         sources = {
             OURS: partial(tweet_vectors, run, "sentiment", start),
             PEER: partial(str, start)
@@ -224,10 +232,10 @@ def neighbours(run: Run) -> Iterator[Row]:
         found = {side: agreement(sources[side](), lexicon) for side in run.sides}
         scores = {side: score for side, (score, _) in found.items()}
         yield Row(
-            f"Polarity of neighbours, Sentiment140 from {start or 'scratch'}",
+            f"Polarity of neighbours, Sentiment140 from {title}",
             scores.get(OURS),
             scores.get(PEER),
-            start or "skip-gram",
+            "those vectors" if start else "skip-gram",
             Target("≥", 78),
             details={"words": {side: count for side, (_, count) in found.items()}},
         )

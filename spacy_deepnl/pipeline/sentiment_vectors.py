@@ -14,6 +14,8 @@ from spacy_deepnl.corpus.tokens import TokenCorpus
 from spacy_deepnl.vectors.keyed import KeyedTable
 from spacy_deepnl.vectors.methods import check_method, learn_vectors
 from spacy_deepnl.vectors.settings import Settings
+from spacy_deepnl.vectors.stretching import stretch_polarity
+from spacy_deepnl.vectors.terms import choose_terms
 
 MIN_COUNT = 3
 GENTLE_RATE = 0.01
@@ -47,7 +49,11 @@ def component_vectors(
     check_method(method, settings, table)
     if method == "sentiment":
         # Vectors that fitted the labels closely would mislead the model that is then
-        # trained on the same texts. So they start from skip-gram, and move little.
-        table = table or learn_vectors(corpus, "skipgram", settings)[0]
+        # trained on the same texts. So given ones are only stretched, and others start
+        # from skip-gram and move little.
+        if table is not None:
+            terms = choose_terms(corpus, settings.min_count, False, table.rows)
+            return stretch_polarity(table, corpus, terms)
+        table = learn_vectors(corpus, "skipgram", settings)[0]
         settings = replace(settings, learn_rate=GENTLE_RATE)
     return learn_vectors(corpus, method, settings, table)[0]

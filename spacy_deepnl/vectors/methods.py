@@ -10,8 +10,8 @@ from spacy_deepnl.devices import check_gpu, on_device
 from spacy_deepnl.files import InputError
 from spacy_deepnl.vectors.epochs import Report
 from spacy_deepnl.vectors.keyed import KeyedTable
-from spacy_deepnl.vectors.sentiment import stretch_polarity
 from spacy_deepnl.vectors.settings import Settings
+from spacy_deepnl.vectors.stretching import stretch_polarity
 from spacy_deepnl.vectors.terms import choose_terms
 from spacy_deepnl.vectors.training import Trained, Training
 

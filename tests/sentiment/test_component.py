@@ -186,9 +186,9 @@ def test_scores_stop_growing_beyond_the_training_texts(nlp):
 def test_repeating_a_text_hardly_makes_it_surer(nlp):
     nlp.get_pipe("sentiment").cfg["longest"] = 1000
     once, often = nlp.pipe(
-        "The meal was here . The show was fine . " * n for n in (1, 50)
+        "The meal was here . The show was fine .\n\n" * n for n in (1, 50)
     )
-    assert often.cats == pytest.approx(once.cats, abs=0.03)
+    assert often.cats == pytest.approx(once.cats, abs=0.02)
     assert often[:]._.polarity == close(2 * often.cats["positive"] - 1)
 
 

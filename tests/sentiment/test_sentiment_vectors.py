@@ -13,7 +13,8 @@ from spacy_deepnl.corpus.passages import PassageReader
 from spacy_deepnl.corpus.tokens import TokenCorpus
 from spacy_deepnl.kernels import train_ranking
 from spacy_deepnl.vectors import ranking
-from spacy_deepnl.vectors.sentiment import class_signs
+from spacy_deepnl.vectors.keyed import KeyedTable
+from spacy_deepnl.vectors.signs import class_signs
 from spacy_deepnl.vectors.terms import choose_terms
 
 
@@ -87,7 +88,7 @@ def test_ngrams_get_rows_and_are_centres_and_noise(records, monkeypatch, tmp_pat
 
     monkeypatch.setattr(ranking, "train_ranking", spy)
     train(records(300), output=tmp_path / "a.vec")
-    names = spacy_deepnl.vectors.keyed.KeyedTable.read(tmp_path / "a.vec").words
+    names = KeyedTable.read(tmp_path / "a.vec").words
     assert {"was not", "the film was"} <= set(names)
     for column in numpy.concatenate(seen)[:, -2:].T:
         assert {names[row].count(" ") for row in set(column)} == {0, 1, 2}
@@ -133,6 +134,32 @@ def test_continuing_carries_polarity_to_words_that_the_corpus_lacks(
     nlp = train(records(400, negated=0), vectors=start, dim=None)
     before = (7 - 0.04) / (7 + 0.04)
     assert nlp.vocab["splendid"].similarity(nlp.vocab["dreadful"]) < before - 0.05
+
+
+def test_a_rare_word_takes_after_words_that_are_spelled_like_it(records):
+    """Each is seen equally often in both classes."""
+    rare = [
+        {"text": f"The film was {word} .", "label": label}
+        for word in ("loveliest", "nastiest")
+        for label in ("positive", "negative") * 3
+    ]
+    vocab = train(records(400, negated=0) + rare, ngrams=1).vocab
+    gap = vocab["loveliest"].vector - vocab["nastiest"].vector
+    axis = vocab["good"].vector - vocab["bad"].vector
+    assert gap @ axis > 0.4 * numpy.linalg.norm(gap) * numpy.linalg.norm(axis)
+
+
+def test_the_component_only_stretches_vectors_that_it_is_given(
+    records, words, quick_train, tmp_path
+):
+    rng, names = numpy.random.default_rng(0), words["positive"] + words["negative"]
+    table = rng.normal(size=(16, 8)).astype("float32")
+    KeyedTable(names, table).write(tmp_path / "start.txt")
+    method = {"initialize.components.sentiment.method": "sentiment"}
+    nlp = quick_train(records(200, negated=0), method, vectors=tmp_path / "start.txt")
+    moves = numpy.array([nlp(word)._.sentiment_vector for word in names]) - table
+    first, second = numpy.linalg.svd(moves)[1][:2]
+    assert first > 100 * second
 
 
 @pytest.mark.parametrize(
