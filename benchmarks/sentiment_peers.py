@@ -90,6 +90,16 @@ def fasttext(splits: Splits, lang: str, scratch: Path) -> Classifier:
     return max(models, key=lambda model: measure(model, splits.dev)["macro-F1"])
 
 
+def untrained_textcat() -> Language:
+    """The default, whose speed does not depend on its weights."""
+    nlp = blank_pipeline("en")
+    pipe: Any = nlp.add_pipe("textcat")
+    for label in POLAR:
+        pipe.add_label(label)
+    nlp.initialize()
+    return nlp
+
+
 def textcat(splits: Splits, lang: str, *, bag_of_words: bool) -> Language:
     """The component's default, an ensemble with a CNN, or else that of spaCy's
     efficiency config. The best of its epochs on the dev data."""

@@ -266,7 +266,8 @@ def speed(run: Run) -> Iterator[Row]:
     if OURS in run.sides:
         jobs |= {m: ("spacy_deepnl", texts, m) for m in ("docs", "calls", "texts")}
     if PEER in run.sides:
-        ensemble = textcat(run, "sst2", bag_of_words=False)
+        ensemble = run.work / "textcat-untrained"
+        peers.untrained_textcat().to_disk(ensemble)
         jobs["VADER"] = None, texts, "texts"
         jobs["textcat"] = ensemble, texts[:TEXTCAT_TWEETS], "docs"
     runs: dict[str, list[float]] = {name: [] for name in jobs}

@@ -137,12 +137,8 @@ def test_continuing_carries_polarity_to_words_that_the_corpus_lacks(
 
 
 def test_a_rare_word_takes_after_words_that_are_spelled_like_it(records):
-    """Each is seen equally often in both classes."""
-    rare = [
-        {"text": f"The film was {word} .", "label": label}
-        for word in ("loveliest", "nastiest")
-        for label in ("positive", "negative") * 3
-    ]
+    """Only neutral texts have them."""
+    rare = [{"text": "so loveliest or nastiest", "label": "neutral"}] * 5
     vocab = train(records(400, negated=0) + rare, ngrams=1).vocab
     gap = vocab["loveliest"].vector - vocab["nastiest"].vector
     axis = vocab["good"].vector - vocab["bad"].vector
