@@ -41,6 +41,7 @@ add_mean_of_others = _build.add_mean_of_others
 best_indices = _build.best_indices
 best_senses = _build.best_senses
 carry_shifts = _build.carry_shifts
+cut_blocks = _build.cut_blocks
 decode_entities = _build.decode_entities
 decode_tags = _build.decode_tags
 format_rows = _build.format_rows

@@ -1,7 +1,5 @@
 # The sentiment model's forward pass, for prediction. `models/sentiment.py` defines it.
 
-from libc.math cimport expf
-
 import unicodedata
 
 from spacy.lang.tokenizer_exceptions import emoticons
@@ -32,11 +30,24 @@ cdef bint is_telling(str text) except -1:
     return text in emoticons
 
 
+cdef in_whole_vectors(table):
+    result = aligned_zeros((len(table), padded(table.shape[1])), "float32")
+    result[:, :table.shape[1]] = table
+    return result
+
+
+cdef inline vec exact_sigmoid(vec x) noexcept nogil:
+    """exp(min(x, 0)) / (1 + exp(-|x|)), since `vexp` takes no positive number."""
+    cdef vec zero = vsplat(0), least = vsplat(-30)
+    cdef vec tail = vexp(vmax(vmin(x, vsub(zero, x)), least))
+    return vdiv(vexp(vmax(vmin(x, zero), least)), vadd(vsplat(1), tail))
+
+
 @cython.final
 cdef class EvidenceKernel:
     """Caches each word's outputs, so the arrays must not change. For one thread.
 
-    features, weights, strengths: Those of the `FeatureTable`.
+    features, values: The `FeatureTable`'s index, and its weights times their strengths.
     vector_index, vectors: The rows of float16 numbers, viewed as uint16.
     projection: (classes, dim + lexicons), from a word's inputs to its evidence.
     centre: What is added to the evidence of a word that has a vector.
@@ -44,7 +55,7 @@ cdef class EvidenceKernel:
 
     cdef KeyIndex features, vector_index, cached
     cdef list lexicons
-    cdef const float[:, ::1] weights, strengths, projection, padded_projection
+    cdef const float[:, ::1] values, projection, lexicon_values
     cdef const uint16_t[:, ::1] vectors
     cdef const float[::1] centre
     cdef float most_kept, keep_bias
@@ -52,31 +63,28 @@ cdef class EvidenceKernel:
     cdef Buffer memory, inputs
 
     def __cinit__(
-        self, features, weights, strengths, vector_index, vectors, lexicons,
-        projection, centre, float most_kept, float keep_bias,
+        self, features, values, vector_index, vectors, lexicons, projection, centre,
+        float most_kept, float keep_bias,
     ):
-        self.features, self.weights, self.strengths = features, weights, strengths
-        self.vector_index, self.vectors = vector_index, vectors
-        self.lexicons, self.projection, self.centre = list(lexicons), projection, centre
-        self.most_kept, self.keep_bias = most_kept, keep_bias
-        self.classes, self.width = len(centre), len(centre) + GATES
+        dim, self.classes = vectors.shape[1], len(centre)
         if not (
             self.classes >= 2
-            and len(features) <= min(len(weights), len(strengths))
-            and (weights.shape[1], strengths.shape[1]) == (self.width, 2)
+            and values.shape == (len(features), self.classes + GATES)
             and len(vector_index) == len(vectors)
-            and projection.shape == (self.classes, vectors.shape[1] + len(lexicons))
+            and projection.shape == (self.classes, dim + len(lexicons))
         ):
             raise ValueError("The arrays do not fit each other")
-        dim = vectors.shape[1]
-        table = padded_table(self.classes, dim)
-        table[:, :dim] = projection[:, :dim]
-        self.padded_projection, self.inputs = table, Buffer(4 * padded(dim))
-        memset(self.inputs.data, 0, 4 * padded(dim))
-        self.step = sizeof(Known) + (self.width + 1) // 2 * 2 * sizeof(float)
+        self.features, self.values = features, in_whole_vectors(values)
+        self.vector_index, self.vectors = vector_index, vectors
+        self.projection, self.centre = in_whole_vectors(projection[:, :dim]), centre
+        self.lexicons, self.lexicon_values = list(lexicons), projection[:, dim:].T.copy()
+        self.most_kept, self.keep_bias = most_kept, keep_bias
+        self.width = self.values.shape[1]
+        self.step = sizeof(Known) + self.width * sizeof(float)
         self.cached, self.filled, self.room = KeyIndex(), 1, 1
-        self.memory = Buffer(self.step)
+        self.memory, self.inputs = Buffer(self.step), Buffer(4 * padded(dim))
         memset(self.memory.data, 0, self.step)
+        memset(self.inputs.data, 0, 4 * padded(dim))
 
     def __len__(self):
         return len(self.cached)
@@ -88,7 +96,8 @@ cdef class EvidenceKernel:
         Punctuation, links and @names do not count as known. The evidence is zero
         throughout a Doc that has no known word.
         """
-        cdef Py_ssize_t n = words.size, i, s, d, c, classes = self.classes
+        cdef Py_ssize_t n = words.size, classes = self.classes, width = self.width
+        cdef Py_ssize_t i, s, d, c, start, stop
         arrays = (
             numpy.zeros((words.table.shape[0], classes), FLOAT32),
             numpy.zeros(words.table.shape[0], "int32"),
@@ -98,72 +107,81 @@ cdef class EvidenceKernel:
         cdef float[:, ::1] evidence = arrays[0], scores = arrays[3]
         cdef int32_t[::1] vector_rows = arrays[1]
         cdef uint8_t[::1] known = arrays[2]
-        cdef Buffer memory = Buffer(n * (16 + (self.width + 1) * sizeof(float)))
-        cdef uint64_t* pairs = <uint64_t*>memory.data
+        cdef Buffer memory = Buffer(n * (16 + (width + 1) * sizeof(float)))
+        cdef float* outputs = <float*>memory.data
+        cdef uint64_t* pairs = <uint64_t*>(outputs + n * width)
         cdef int32_t* rows = <int32_t*>(pairs + n)
         cdef int32_t* pair_rows = rows + n
         cdef float* factors = <float*>(pair_rows + n)
-        cdef float* outputs = factors + n
+        cdef const float* values = &self.values[0, 0]
+        cdef const Known* word
         cdef uint64_t before
-        cdef Py_ssize_t start, stop
+        cdef float total, value
         cdef bint is_known
         self.find_words(words, rows)
         for s in range(words.sequences):
             before = 0
             for i in range(words.bound[s], words.bound[s + 1]):
-                pairs[i] = pair_key(before, self.word(rows[i]).key)
-                before = self.word(rows[i]).key
+                if i + 2 * LOOKAHEAD < n:
+                    prefetch(self.word(rows[i + 2 * LOOKAHEAD]))
+                word = self.word(rows[i])
+                pairs[i], before = pair_key(before, word.key), word.key
+                vector_rows[words.position[i]] = word.vector_row
+                known[words.position[i]] = word.is_known
         self.features.find_all(pairs, n, pair_rows)
         for i in range(n):
-            if i + LOOKAHEAD < n:
-                self.fetch_feature(pair_rows[i + LOOKAHEAD])
-            memcpy(outputs + i * self.width, self.word(rows[i]) + 1, 4 * self.width)
-            self.add_feature(outputs + i * self.width, pair_rows[i])
-            vector_rows[words.position[i]] = self.word(rows[i]).vector_row
-            known[words.position[i]] = self.word(rows[i]).is_known
-            factors[i] = 1
-        for s in range(words.sequences):
-            self.shift(outputs, factors, words.bound[s], words.bound[s + 1])
+            if i + 2 * LOOKAHEAD < n:
+                prefetch(values + pair_rows[i + 2 * LOOKAHEAD] * width)
+            add_rows(
+                <float*>(self.word(rows[i]) + 1), values + pair_rows[i] * width, width,
+                outputs + i * width,
+            )
+        self.shift(outputs, words, factors)
         for d in range(words.doc_count):
             is_known, start, stop = False, words.doc_bound[d], words.doc_bound[d + 1]
             for i in range(start, stop):
-                is_known |= self.word(rows[i]).is_known
+                is_known |= known[words.position[i]]
             if not is_known:
                 continue
-            for i in range(start, stop):
-                for c in range(classes):
-                    outputs[i * self.width + c] *= factor * factors[i]
-                    evidence[words.position[i], c] = outputs[i * self.width + c]
-                    scores[d, c] += outputs[i * self.width + c]
-            scale_total(&scores[d, 0], classes, words.orth + start, stop - start, longest, lean)
+            for c in range(classes):
+                total = 0
+                for i in range(start, stop):
+                    value = factor * factors[i] * outputs[i * width + c]
+                    evidence[words.position[i], c] = value
+                    total += value
+                scores[d, c] = total
+            scale_total(
+                &scores[d, 0], classes, words.orth + start, stop - start, longest, lean
+            )
         return arrays
 
     cdef inline Known* word(self, Py_ssize_t row) noexcept:
         return <Known*>(<char*>self.memory.data + row * self.step)
 
-    cdef inline void fetch_feature(self, int32_t row) noexcept:
-        prefetch(&self.weights[row, 0])
-        prefetch(&self.strengths[row, 0])
-
-    cdef inline void add_feature(self, float* outputs, int32_t row) noexcept:
-        cdef Py_ssize_t c
-        for c in range(self.width if row else 0):
-            outputs[c] += self.weights[row, c] * self.strengths[row, c >= self.classes]
-
-    cdef void shift(
-        self, const float* outputs, float* factors, Py_ssize_t start, Py_ssize_t stop
-    ) noexcept:
-        cdef Py_ssize_t i, side, at
-        cdef float states[2]
-        cdef const float* gates
-        states[0] = states[1] = 0
-        for i in range(start, stop):
-            for side in range(2):
-                at = start + stop - 1 - i if side else i
-                gates = outputs + at * self.width + self.classes + side
-                factors[at] += states[side]
-                states[side] *= self.most_kept / (1 + expf(-gates[2] - self.keep_bias))
-                states[side] += gates[0]
+    cdef shift(self, const float* outputs, Words words, float* factors):
+        """Write what each word's evidence is multiplied by."""
+        cdef Py_ssize_t n = words.size, width = self.width, i, j, s, start, stop
+        cdef Buffer memory = Buffer(padded(2 * n) * sizeof(float))
+        cdef float* keeps = <float*>memory.data
+        cdef const float* gates = outputs + self.classes
+        cdef float left, right
+        cdef vec keep
+        for i in range(n):
+            keeps[2 * i], keeps[2 * i + 1] = gates[i * width + 2], gates[i * width + 3]
+            factors[i] = 1
+        for i in range(2 * n, padded(2 * n)):
+            keeps[i] = 0
+        for i from 0 <= i < 2 * n by LANES:
+            keep = exact_sigmoid(vadd(vload(keeps + i), vsplat(self.keep_bias)))
+            vstore(keeps + i, vmul(vsplat(self.most_kept), keep))
+        for s in range(words.sequences):
+            start, stop, left, right = words.bound[s], words.bound[s + 1], 0, 0
+            for i in range(start, stop):
+                j = start + stop - 1 - i
+                factors[i] += left
+                factors[j] += right
+                left = keeps[2 * i] * left + gates[i * width]
+                right = keeps[2 * j + 1] * right + gates[j * width + 1]
 
     cdef find_words(self, Words words, int32_t* rows):
         cdef Py_ssize_t i, count = 0
@@ -197,7 +215,7 @@ cdef class EvidenceKernel:
             (<KeyIndex?>lexicon).fetch(keys[0])
         self.features.find_all(keys, count, rows)
         for i in range(count):
-            self.fetch_feature(rows[i])
+            prefetch(&self.values[rows[i], 0])
         word.key, word.vector_row = keys[0], self.vector_index._cell(keys[0]).row
         word.is_known = (rows[0] or word.vector_row) and count > 1 and is_telling(text)
         memset(outputs, 0, self.width * sizeof(float))
@@ -206,12 +224,12 @@ cdef class EvidenceKernel:
                 inputs[i] = from_half(self.vectors[word.vector_row, i])
             for c in range(self.classes):
                 outputs[c] = self.centre[c] + inner(
-                    inputs, &self.padded_projection[c, 0], padded(dim)
+                    inputs, &self.projection[c, 0], padded(dim)
                 )
         for i in range(len(self.lexicons)):
             if (<KeyIndex>self.lexicons[i])._cell(word.key).row:
                 word.is_known = True
                 for c in range(self.classes):
-                    outputs[c] += self.projection[c, dim + i]
+                    outputs[c] += self.lexicon_values[i, c]
         for i in range(count):
-            self.add_feature(outputs, rows[i])
+            add_rows(outputs, &self.values[rows[i], 0], self.width, outputs)

@@ -1,8 +1,12 @@
-# Rows of a table that many Docs can hold at the cost of one.
+# Making the plain values that Docs keep, in little time and memory.
 
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.ref cimport Py_INCREF
-from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
+from cpython.tuple cimport PyTuple_GetSlice, PyTuple_New, PyTuple_SET_ITEM
+
+
+cdef extern from "Python.h":
+    void PyObject_GC_UnTrack(void*)
 
 
 @cython.final
@@ -43,3 +47,38 @@ cdef class SharedRows:
             Py_INCREF(item)
             PyTuple_SET_ITEM(result, i, item)
         return result
+
+
+def cut_blocks(list docs, tuple fields, tuple steps):
+    """For each Doc, a tuple with its part of each field.
+
+    fields: Plain values. One whose step is 0 is given to all. The others are bytes or
+        tuples, with so many items for each token of the Docs.
+    """
+    cdef Py_ssize_t f, step, size, start = 0, count = len(fields)
+    cdef list blocks = []
+    cdef tuple block
+    if len(steps) != count:
+        raise ValueError(f"Got {len(steps)} steps for {count} fields")
+    for doc in docs:
+        size, block = len(doc), PyTuple_New(count)
+        for f in range(count):
+            part, step = fields[f], steps[f]
+            if step:
+                part = cut_field(part, start * step, size * step)
+            Py_INCREF(part)
+            PyTuple_SET_ITEM(block, f, part)
+        PyObject_GC_UnTrack(<void*>block)  # plain values make no cycles
+        blocks.append(block)
+        start += size
+    return blocks
+
+
+cdef cut_field(field, Py_ssize_t start, Py_ssize_t size):
+    if not 0 <= start <= start + size <= len(field):
+        raise ValueError("The Docs have changed since they were read")
+    if isinstance(field, bytes):
+        return PyBytes_FromStringAndSize(PyBytes_AS_STRING(field) + start, size)
+    part = PyTuple_GetSlice(<tuple?>field, start, start + size)
+    PyObject_GC_UnTrack(<void*>part)
+    return part

@@ -82,8 +82,8 @@ def make_kernel(model: SentimentModel) -> Any:
     """For prediction, until the weights next change."""
     table = features_of(model)
     inputs = model.attrs["inputs"].for_kernel(INPUT_RATE * model.get_param("W"))
-    features = table.index, table.weights, table.strengths
-    return EvidenceKernel(*features, *inputs, MOST_KEPT, KEEP_BIAS)
+    values = table.values(numpy.arange(len(table.index), dtype="int32"))
+    return EvidenceKernel(table.index, values, *inputs, MOST_KEPT, KEEP_BIAS)
 
 
 def forward(

@@ -121,11 +121,13 @@ class FeatureTable(EmbeddingTable):
         """(rows, width)"""
         return self.strengths.take(rows, 0).repeat([self.width - GATES, GATES], axis=1)
 
+    def values(self, rows: Rows) -> Floats:
+        return self.weights.take(rows, 0) * self.factors(rows)
+
     def prune(self, size: int) -> None:
         """Keep the features that add most to the scores of the training texts."""
         rows = numpy.arange(len(self.index), dtype="int32")
-        values = self.weights[rows] * self.factors(rows)
-        effect = numpy.square(values).sum(axis=1) * self.counts[rows]
+        effect = numpy.square(self.values(rows)).sum(axis=1) * self.counts[rows]
         effect[0] = numpy.inf
         kept = numpy.sort(numpy.argsort(-effect, kind="stable")[:size])
         self.strengths = self.strengths[kept]

@@ -12,7 +12,7 @@ import numpy
 from numpy.typing import NDArray
 from spacy.tokens import Doc, Span, Token
 
-from spacy_deepnl.kernels import text_scores
+from spacy_deepnl.kernels import cut_blocks, text_scores
 from spacy_deepnl.pipeline.blocks import Blocks, extension_keys
 
 Floats = NDArray[numpy.float32]
@@ -27,7 +27,7 @@ class TokenValues(NamedTuple):
     """A row or an item for every token of some Docs, end to end."""
 
     evidence: Floats  # (tokens, classes)
-    vectors: Sequence[bytes]  # float16; all uses of a word share one object
+    vectors: tuple[bytes, ...]  # float16; all uses of a word share one object
     known: bytes  # 1 for a word that the model knows
 
 
@@ -75,7 +75,7 @@ def register_sentiment_extensions() -> None:
 
 
 def store_sentiment(
-    docs: Sequence[Doc],
+    docs: list[Doc],
     tokens: NDArray[numpy.uint64],
     values: TokenValues,
     dim: int,
@@ -85,24 +85,13 @@ def store_sentiment(
 ) -> None:
     """tokens: A row for each, from its ORTH in the first column to IDX in the last."""
     offsets, hashes = tokens[:, -1].astype("int32").tobytes(), tokens[:, 0].tobytes()
-    scores, vectors, known = values.evidence.tobytes(), values.vectors, values.known
-    key, score_size, start = _BLOCKS.key, 4 * len(bias), 0
-    for doc in docs:
+    evidence, vectors = values.evidence.tobytes() if bias else b"", values.vectors
+    fields = bias, dim, offsets, hashes, evidence, vectors, longest, lean, values.known
+    steps, key = (0, 0, 4, 8, 4 * len(bias), 1, 0, 0, 1), _BLOCKS.key
+    for doc, block in zip(docs, cut_blocks(docs, fields, steps), strict=True):
         data: dict[Any, Any] = doc.user_data
-        stop = start + len(doc)
         if not data or _make_room(doc, bool(bias)):
-            data[key] = (
-                bias,
-                dim,
-                offsets[4 * start : 4 * stop],
-                hashes[8 * start : 8 * stop],
-                scores[score_size * start : score_size * stop],
-                vectors[start:stop],
-                longest,
-                lean,
-                known[start:stop],
-            )
-        start = stop
+            data[key] = block
 
 
 def get_polarity(token: Token) -> float | None:

@@ -75,3 +75,14 @@ def test_text_scores_match_numpy(simd, size, words, longest):
     expected = total / size * counted**0.5 + [-shed / 2, shed / 2, 0]
     found = simd.text_scores(total, orths, longest, 0.8)
     numpy.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_blocks_are_cut_by_the_docs_lengths(simd):
+    docs, fields = ["ab", "", "c"], ("all", b"aabbcc", (1, 2, 3))
+    assert simd.cut_blocks(docs, fields, (0, 2, 1)) == [
+        ("all", b"aabb", (1, 2)),
+        ("all", b"", ()),
+        ("all", b"cc", (3,)),
+    ]
+    with pytest.raises(ValueError, match="have changed"):
+        simd.cut_blocks([*docs, "d"], fields, (0, 2, 1))
