@@ -11,6 +11,7 @@ from spacy_deepnl.corpus.records import Record
 from spacy_deepnl.pipeline.annotations import get_confidence, get_morphs
 from spacy_deepnl.pipeline.sense_annotations import get_senses
 from spacy_deepnl.render import extras
+from spacy_deepnl.render.frames import frame_records
 from spacy_deepnl.render.idioms import idiom_records
 from spacy_deepnl.render.sentiment import polarity_column, text_scores
 from spacy_deepnl.render.strings import decode
@@ -102,6 +103,8 @@ class RecordMaker:
     def apart(self, doc: Doc, record: Record) -> tuple[dict[str, Any], dict[str, Any]]:
         """The record's fields and the annotations, which share no name."""
         annotations = {"ents": entities(doc, record.text)} | text_scores(doc)
+        if (frames := frame_records(doc, record.text)) is not None:
+            annotations["frames"] = frames
         if (found := morphs(doc)) is not None:
             annotations["morphs"] = found
         if (idioms := idiom_records(doc, record.text)) is not None:
