@@ -58,6 +58,7 @@ decode_entities = _build.decode_entities
 decode_tags = _build.decode_tags
 describe_pairs = _build.describe_pairs
 drop_values = _build.drop_values
+dump_json = _build.dump_json
 explore_moves = _build.explore_moves
 find_span_heads = _build.find_span_heads
 format_rows = _build.format_rows

@@ -6,12 +6,14 @@ they survive serialisation, merging, `Span.as_doc` and `Doc.from_docs`.
 
 from typing import Any
 
+from spacy.strings import get_string_id
 from spacy.tokens import Doc, Span, SpanGroup
 
 from spacy_deepnl.pipeline.frames import register_frames
 from spacy_deepnl.pipeline.polarity import register_sentiment_extensions
 
 MORPH_LABEL = "MORPH"
+_MORPH_ID = get_string_id(MORPH_LABEL)
 
 
 def register_extensions() -> None:
@@ -31,14 +33,15 @@ def store_confidence(
 
 
 def get_confidence(span: Span) -> float | None:
-    data: dict[Any, Any] = span.doc.user_data
-    start, end = span.start_char, span.end_char
-    if (key := ("._.", "morph_confidence", start, end)) in data and (
-        span.label_ == MORPH_LABEL
-    ):
+    return confidence_at(span.doc, span.start_char, span.end_char, span.label)
+
+
+def confidence_at(doc: Doc, start: int, end: int, label: int) -> float | None:
+    data: dict[Any, Any] = doc.user_data
+    if label == _MORPH_ID and (key := ("._.", "morph_confidence", start, end)) in data:
         return data[key]
     # A value that was set through a span with no label holds for any label.
-    if data.get(("._.", "confidence_label", start, end), 0) not in (0, span.label):
+    if data.get(("._.", "confidence_label", start, end), 0) not in (0, label):
         return None
     return data.get(("._.", "confidence", start, end))
 

@@ -6,6 +6,7 @@ A merged token gets the total of its parts, and a split one None.
 import math
 from collections.abc import Sequence
 from numbers import Real
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy
@@ -123,6 +124,28 @@ def token_polarities(doc: Doc) -> list[float | None]:
     return numpy.tanh((evidence[:, 0] - evidence[:, 1]) / _SCALE).tolist()
 
 
+def batch_polarities(
+    docs: Sequence[Doc], orths: NDArray[numpy.uint64], is_word: NDArray[numpy.bool_]
+) -> tuple[dict[int, float | None], NDArray[numpy.float64]]:
+    """What the getters give, many times as fast: by place, for each Doc that has a
+    polarity; and for each token, with NaN for None. The arrays cover all the tokens."""
+    texts: dict[int, float | None] = {}
+    tokens, leads = numpy.full(len(orths), numpy.nan), numpy.zeros(len(orths), "f")
+    is_plain, stop = numpy.zeros(len(orths), bool), 0
+    for i, doc in enumerate(docs):
+        own = slice(stop, stop := stop + len(doc))
+        if block := _unchanged_block(doc):
+            evidence = block.evidence_rows()
+            leads[own], is_plain[own] = evidence[:, 0] - evidence[:, 1], True
+            total, words = evidence.sum(axis=0), orths[own][is_word[own]]
+            is_even = not any(total.tolist())
+            texts[i] = 0.0 if is_even else _text_polarity(total, words, block)
+        elif has_polarity(doc):
+            tokens[own] = numpy.array(list(map(get_polarity, doc)), float)
+            texts[i] = get_span_polarity(doc[:])
+    return texts, numpy.where(is_plain, numpy.tanh(leads / _SCALE), tokens)
+
+
 def has_polarity(doc: Doc) -> bool:
     return any(block.bias for block in _BLOCKS.all(doc))
 
@@ -176,9 +199,10 @@ def get_sentiment_vector(text: Token | Span | Doc) -> Floats | None:
 
 
 def _text_polarity(total: Floats, orths: NDArray[Any], block: _Block) -> float:
-    scores = text_scores(total, orths, block.longest, block.lean) + block.bias
-    odds = numpy.exp(scores - scores.max())
-    return float((odds[0] - odds[1]) / odds.sum())
+    scaled = text_scores(total, orths, block.longest, block.lean).tolist()
+    top = max(scores := list(map(add, scaled, block.bias)))
+    odds = [math.exp(score - top) for score in scores]
+    return (odds[0] - odds[1]) / sum(odds)
 
 
 def _mean(vectors: Floats) -> Floats:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from spacy.tokens import Doc
 
 from spacy_deepnl.pipeline.polarity import (
@@ -16,12 +17,13 @@ DIGITS = 4
 
 def text_scores(doc: Doc) -> dict[str, Any]:
     """`cats` and `polarity`, each only if it is set."""
-    scores: dict[str, Any] = {}
-    if doc.cats:
-        scores["cats"] = {name: _rounded(value) for name, value in doc.cats.items()}
     if has_polarity(doc):
-        scores["polarity"] = _rounded(get_doc_polarity(doc))
-    return scores
+        return class_scores(doc) | {"polarity": rounded(get_doc_polarity(doc))}
+    return class_scores(doc)
+
+
+def class_scores(doc: Doc) -> dict[str, Any]:
+    return {"cats": {k: rounded(v) for k, v in doc.cats.items()}} if doc.cats else {}
 
 
 def score_summary(doc: Doc) -> str:
@@ -32,11 +34,14 @@ def score_summary(doc: Doc) -> str:
 
 def polarity_column(doc: Doc) -> list[float | None]:
     """Empty if the Doc has no polarities."""
-    values: Any = token_polarities(doc) if has_polarity(doc) else []
-    if None in values:
-        return list(map(_rounded, values))
-    return (np.array(values).round(DIGITS) + 0.0).tolist()
+    return list(map(rounded, token_polarities(doc))) if has_polarity(doc) else []
 
 
-def _rounded(value: float | None) -> float | None:
+def rounded(value: float | None) -> float | None:
     return None if value is None else round(float(value), DIGITS) + 0.0  # never -0.0
+
+
+def rounded_all(values: NDArray[Any]) -> list[Any]:
+    """With None for NaN."""
+    values, is_missing = values.astype(float).round(DIGITS) + 0.0, np.isnan(values)
+    return (np.where(is_missing, None, values) if is_missing.any() else values).tolist()  # type: ignore[call-overload]

@@ -5,9 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-import orjson
-
 from spacy_deepnl.corpus.records import Record, is_missing
+from spacy_deepnl.kernels import dump_json
 
 # What a spreadsheet would run as a formula: not a number, though it starts like one.
 _FORMULA = re.compile(r"(?![-+]?\d*\.?\d+(?:[eE][-+]?\d+)?\Z)(?:[\t\r]|\s*[-+=@])")
@@ -24,9 +23,14 @@ to_json = json.JSONEncoder(
 ).encode
 
 
-def annotation_json(value: Any) -> bytes:
-    """Several times as fast as `to_json`, but refuses big integers in users' fields."""
-    return orjson.dumps(value, _plain, orjson.OPT_NON_STR_KEYS)
+def to_utf8(text: str) -> bytes:
+    """Half a surrogate pair, which JSON allows, is written as JSON's own escape."""
+    return text.encode(errors="backslashreplace")
+
+
+def json_bytes(value: Any) -> bytes:
+    """`to_json` in UTF-8, several times as fast."""
+    return dump_json(value, lambda other: to_utf8(to_json(other)))
 
 
 def with_nulls(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -37,7 +41,8 @@ def with_nulls(fields: Mapping[str, Any]) -> dict[str, Any]:
 def to_text(value: Any) -> str:
     if is_missing(value):
         return ""
-    return to_json(value) if isinstance(value, list | tuple | dict) else str(value)
+    is_nested = isinstance(value, list | tuple | dict)
+    return json_bytes(value).decode() if is_nested else str(value)
 
 
 def to_cell(value: Any) -> str:

@@ -19,7 +19,7 @@ from spacy_deepnl.corpus.records import Record
 from spacy_deepnl.render.conllu import render_conllu
 from spacy_deepnl.render.html import Page
 from spacy_deepnl.render.records import RecordMaker
-from spacy_deepnl.render.values import annotation_json, to_cell, to_json, with_nulls
+from spacy_deepnl.render.values import json_bytes, to_cell, to_utf8, with_nulls
 
 
 class Format:
@@ -30,55 +30,41 @@ class Format:
 
     def render(self, docs: Sequence[Doc], records: Sequence[Record], first: int) -> Any:
         """first: The number of the first record, from 1. The part may hold no Doc."""
-        return list(map(self.maker, docs, records))
+        return list(self.maker(docs, records))
 
     def write(self, parts: Iterable[Any], stream: IO[bytes]) -> None:
         for part in parts:
             stream.write(part)
 
 
-def _utf8(text: str) -> bytes:
-    # Half a surrogate pair, which JSON allows, is written as JSON's own escape.
-    return text.encode(errors="backslashreplace")
-
-
 class JsonLines(Format):
     def render(self, docs: Sequence[Doc], records: Sequence[Record], first: int) -> Any:
-        return b"".join(map(self._line, docs, records))
-
-    def _line(self, doc: Doc, record: Record) -> bytes:
-        fields, annotations = self.maker.apart(doc, record)
-        start = _utf8(to_json(with_nulls(fields)))
-        return b"%b,%b\n" % (start[:-1], annotation_json(annotations)[1:])
+        given = [Record(text, with_nulls(fields)) for text, fields in records]
+        return b"\n".join([*map(json_bytes, self.maker(docs, given)), b""])
 
 
 class Conllu(Format):
     def render(self, docs: Sequence[Doc], records: Sequence[Record], first: int) -> Any:
-        return _utf8("".join(map(render_conllu, docs, records, count(first))))
+        return to_utf8("".join(map(render_conllu, docs, records, count(first))))
 
 
 class Html(Format):
     def render(self, docs: Sequence[Doc], records: Sequence[Record], first: int) -> Any:
-        return _utf8("".join(map(Page(self.nlp).figure, docs, records)))
+        return to_utf8("".join(map(Page(self.nlp).figure, docs, records)))
 
     def write(self, parts: Iterable[Any], stream: IO[bytes]) -> None:
         page = Page(self.nlp)
-        stream.write(_utf8(page.header))
+        stream.write(to_utf8(page.header))
         super().write(parts, stream)
-        stream.write(_utf8(page.footer))
+        stream.write(to_utf8(page.footer))
 
 
 class Csv(Format):
     def render(self, docs: Sequence[Doc], records: Sequence[Record], first: int) -> Any:
-        return list(map(self._row, docs, records))
-
-    def _row(self, doc: Doc, record: Record) -> dict[str, str]:
-        fields, annotations = self.maker.apart(doc, record)
-        row = {to_cell(name): to_cell(value) for name, value in fields.items()}
-        for name, value in annotations.items():
-            is_nested = isinstance(value, list | dict)
-            row[name] = annotation_json(value).decode() if is_nested else to_cell(value)
-        return row
+        return [
+            {to_cell(name): to_cell(value) for name, value in record.items()}
+            for record in self.maker(docs, records)
+        ]
 
     def write(self, parts: Iterable[Any], stream: IO[bytes]) -> None:
         header: dict[str, Any] = {}
@@ -104,7 +90,7 @@ class Spacy(Format):
     def render(self, docs: Sequence[Doc], records: Sequence[Record], first: int) -> Any:
         for doc, record in zip(docs, records, strict=True):
             # As JSON, which unlike DocBin's own packing takes any value of any field.
-            doc.user_data["record"] = _utf8(to_json(with_nulls(record.fields))).decode()
+            doc.user_data["record"] = json_bytes(with_nulls(record.fields)).decode()
         return DocBin(store_user_data=True, docs=docs)  # which holds the confidences
 
     def write(self, parts: Iterable[Any], stream: IO[bytes]) -> None:

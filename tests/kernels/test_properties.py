@@ -1,6 +1,8 @@
 """Seeded random shapes, empty batches and extreme values. `.ci/checked-kernels` runs
 these with every read and write checked."""
 
+import json
+
 import numpy as np
 import pytest
 import spacy
@@ -15,6 +17,7 @@ from spacy_deepnl import kernels
 from spacy_deepnl.corpus.passages import PassageReader
 from spacy_deepnl.corpus.tokenizer import CHARACTERS_BEFORE_CACHING
 from spacy_deepnl.corpus.tokens import TokenCorpus
+from spacy_deepnl.render.values import json_bytes
 from spacy_deepnl.vectors.methods import learn_vectors
 from spacy_deepnl.vectors.settings import Settings
 from spacy_deepnl.workflows.pipelines import blank_pipeline
@@ -147,3 +150,26 @@ def test_any_float_is_written_exactly(table):
     lines = bytes(kernels.format_rows([b"key"] * len(table), table)).splitlines()
     written = [line.split()[1:] for line in lines]
     assert np.array_equal(np.array(written, "float32").reshape(table.shape), table)
+
+
+ANY_TEXT = st.text(
+    st.characters(exclude_categories=()) | st.characters(max_codepoint=92)
+)
+ROUNDED = st.floats(-2e6, 2e6).map(lambda value: round(value, 4))
+LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | ROUNDED | ANY_TEXT
+
+
+@seeded(200)
+@given(
+    value=st.recursive(
+        LEAVES,
+        lambda inner: (
+            st.lists(inner) | st.dictionaries(ANY_TEXT | st.integers(), inner)
+        ),
+        max_leaves=12,
+    )
+)
+def test_json_is_the_standard_encoders(value):
+    value = [value, [i / 1e4 for i in range(-30, 30)], "\0" * 3000, -0.0]
+    expected = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    assert json_bytes(value) == expected.encode(errors="backslashreplace")

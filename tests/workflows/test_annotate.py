@@ -12,8 +12,8 @@ from spacy.tokens import Doc, DocBin, Span, Token
 
 from spacy_deepnl import annotate, evaluate
 from spacy_deepnl.files import InputError
-from spacy_deepnl.render import records as rendering
 from spacy_deepnl.render import strings
+from spacy_deepnl.render import tokens as rendering
 from spacy_deepnl.workflows import streaming
 
 ADA = {"start": 0, "end": 3, "label": "PER", "text": "Ada", "confidence": None}
@@ -73,7 +73,7 @@ def test_writes_everything_that_a_component_sets(tmp_path, request, name):
     else:
         record = json.loads(text)
     clause = {"start": 0, "end": 8, "label": "CLAUSE", "text": "Ada left"}
-    value = {"big": str(2**70), "array": [0, 1], "nan": None}
+    value = {"big": 2**70, "array": [0, 1], "nan": None}
     expected = {
         "ents": [{**ADA, "kb_id": "Q7259"}],
         "cats": {"news": 0.5},
@@ -102,6 +102,27 @@ def test_strings_are_right_when_their_cache_overflows(ruler, monkeypatch):
     texts = [[f"w{i * j % 31}" for j in range(i % 9)] for i in range(60)]
     found = annotate(ruler, map(" ".join, texts))
     assert [record.get("token_text", []) for record in found] == texts
+
+
+def test_a_batch_of_the_starters_records_matches_its_docs():
+    nlp = spacy.load("spacy_deepnl")
+    texts = ["Ada Lovelace", "", "New York hates  red tape. Rome is lovely!", "Oslo"]
+    for text, record in zip(
+        texts, annotate(nlp, texts, with_vectors=True), strict=True
+    ):
+        doc = nlp(text)
+        assert [(e["start"], e["end"], e["label"]) for e in record["ents"]] == [
+            (e.start_char, e.end_char, e.label_) for e in doc.ents
+        ]
+        found = [record["polarity"], *record.get("token_polarity", ())]
+        expected = [doc[:]._.polarity, *(token._.polarity for token in doc)]
+        assert found == pytest.approx(expected, abs=1e-4)
+        if text:
+            vector = doc._.sentiment_vector
+            assert record["sentiment_vector"] == pytest.approx(vector, abs=1e-4)
+        assert ["vector" in idiom for idiom in record["idioms"]] == [True] * len(
+            doc.spans["idioms"]
+        )
 
 
 def test_confidences_are_the_pipelines(nlp):
