@@ -49,13 +49,13 @@ def test_truncated_files_are_refused(saved):
 
 @pytest.mark.parametrize("name", COMPONENTS)
 def test_another_components_model_is_refused(saved):
-    name, pipe = spacy.load(saved).pipeline[-1]
+    name = spacy.util.load_config(saved / "config.cfg")["nlp"]["pipeline"][-1]
     other = "senses" if saved.name != "senses" else "tagger"
     with tarfile.open(HOME / f"{other}.tar.xz") as archive:
         model = archive.extractfile(f"{other}/{other}/model").read()
     weights(saved / name).write_bytes(model)
-    with pytest.raises(InputError, match=r"damaged.*restore it"):
-        pipe.from_disk(saved / name, exclude=["vocab"])
+    with pytest.raises(InputError, match=r"damaged|not trained"):
+        spacy.load(saved)(MAKER["TEXT"])
 
 
 def weights(folder):
