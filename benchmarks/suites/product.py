@@ -11,10 +11,17 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import cache, partial
+from itertools import product
+from operator import truediv
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from spacy.util import minibatch
+
+from spacy_deepnl.workflows.pipelines import blank_pipeline
 
 from .. import wikipedia
 from ..corpora import Corpus
@@ -95,6 +102,29 @@ def raw_text(run: Run, tokens: int) -> Iterator[Row]:
     )
 
 
+def tokenizing(run: Run) -> Iterator[Row]:
+    """The tokenizers take turns on each batch, and are timed by the processor."""
+    lines = wikipedia.take(wikipedia.paragraphs(run.data), 500_000)
+    paragraphs = list(minibatch(lines, 200))
+    articles = [list(map("\n".join, minibatch(batch, 20))) for batch in paragraphs]
+    for title, batches, has_zones in (
+        ("paragraphs", paragraphs, False),
+        ("texts of 20 paragraphs", articles, False),
+        ("paragraphs, 200 to a memory zone", paragraphs, True),
+    ):
+        sides: list[Any] = [blank_pipeline("en", caching=not i) for i in range(3)]
+        sides[2].tokenizer.max_cache_size = 10**6
+        seconds, tokens = [0.0] * 3, [0] * 3
+        for batch, (i, nlp) in product(batches, enumerate(sides)):
+            start = time.process_time()
+            with nlp.memory_zone() if has_zones else nullcontext():
+                tokens[i] += sum(map(len, map(nlp.tokenizer, batch)))
+            seconds[i] += time.process_time() - start
+        ours, *peers = map(truediv, tokens, seconds)
+        for peer, name in zip(peers, ("spaCy's", "with a large cache"), strict=True):
+            yield Row(f"Tokens a second, {title}", ours, peer, name, decimals=0)
+
+
 def annotating(run: Run, megabytes: int) -> Iterator[Row]:
     whole, tenth = (
         Corpus(f"{size:g}mb", "Wikipedia", megabytes=size).raw(run)
@@ -154,9 +184,10 @@ def starting(run: Run) -> Iterator[Row]:
 
 
 CASES = {
+    "tokenizer": tokenizing,
     "raw-text-20k": partial(raw_text, tokens=20_000),
     "raw-text-1m": partial(raw_text, tokens=1_000_000),
-    "annotate-4mb": partial(annotating, megabytes=4),
+    "annotate-8mb": partial(annotating, megabytes=8),
     "annotate-100mb": partial(annotating, megabytes=100),
     "start-up": starting,
 }
