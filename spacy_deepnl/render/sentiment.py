@@ -43,5 +43,8 @@ def rounded(value: float | None) -> float | None:
 
 def rounded_all(values: NDArray[Any]) -> list[Any]:
     """With None for NaN."""
-    values, is_missing = values.astype(float).round(DIGITS) + 0.0, np.isnan(values)
-    return (np.where(is_missing, None, values) if is_missing.any() else values).tolist()  # type: ignore[call-overload]
+    result = values.astype(float).round(DIGITS) + 0.0
+    if (is_missing := np.isnan(result)).any():
+        result = result.astype(object)
+        result[is_missing] = None
+    return result.tolist()
