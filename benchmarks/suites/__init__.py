@@ -12,6 +12,7 @@ from . import (
     memory,
     morphs,
     parser,
+    product,
     senses,
     sentiment,
     speed,
@@ -34,6 +35,7 @@ SUITES = {
     "senses": senses,
     "idioms": idioms,
     "morphs": morphs,
+    "product": product,
     "gpu": gpu,
 }
 # Those that run when none is named.

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, count, islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.tokenizer import Tokenizer
 
-from spacy_deepnl.corpus.chunks import ChunkSplitter
+from spacy_deepnl.corpus.chunks import ChunkSplitter, find_joints
+from spacy_deepnl.corpus.tokenizer import RULE_BASED
 from spacy_deepnl.kernels import ChunkCache
 
 Ids = NDArray[np.int32]
@@ -27,11 +27,18 @@ class Encoder:
     def __init__(self, tokenizer: Any = None) -> None:
         self._tokenizer = tokenizer
         self._ids: dict[str, int] = defaultdict(count(1).__next__, {END: 0})
+        self._words: list[str] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy numbers words afresh."""
+        return Encoder, (self._tokenizer,)
 
     @property
     def words(self) -> list[str]:
         """By id."""
-        return list(self._ids)
+        new = list(islice(reversed(self._ids), len(self._ids) - len(self._words)))
+        self._words += reversed(new)
+        return self._words
 
     def encode_tokens(self, tokens: Iterable[str]) -> Ids:
         return np.fromiter(map(self._ids.__getitem__, tokens), np.int32)
@@ -39,7 +46,7 @@ class Encoder:
     def encode_text(self, text: str) -> Ids:
         """Each line feed in `text` ends a record."""
         # A subclass, like a segmenter, may look across white space in any way.
-        if self._tokenizer is None or type(self._tokenizer) is Tokenizer:
+        if self._tokenizer is None or type(self._tokenizer) in RULE_BASED:
             return self._cache.encode(text, self._learn)
         lines = ([END, *self._segment(line)] for line in text.split("\n"))
         return self.encode_tokens(chain.from_iterable(lines))[1:]
@@ -50,7 +57,7 @@ class Encoder:
 
     @cached_property
     def _cache(self) -> Any:
-        return ChunkCache(self._splitter.joints if self._tokenizer else ())
+        return ChunkCache(find_joints(self._tokenizer) if self._tokenizer else ())
 
     def _learn(self, chunks: list[str]) -> tuple[list[int], Ids]:
         if self._tokenizer is None:

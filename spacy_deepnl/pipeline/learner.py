@@ -17,7 +17,7 @@ from spacy_deepnl.devices import explaining_gpu_memory
 from spacy_deepnl.files import InputError
 from spacy_deepnl.kernels import KeyIndex, Words
 from spacy_deepnl.models.encoder import is_window_encoder, parts_of
-from spacy_deepnl.pipeline.component import Component
+from spacy_deepnl.pipeline.component import Component, check_label_count
 from spacy_deepnl.pipeline.gold import Gold, align_gold
 
 UNKNOWN = -1
@@ -38,6 +38,7 @@ class WordLearner(Component, Generic[D]):
     dimension nO once there are labels to give. A decoder, D, is its faster form."""
 
     task: str  # as `deepnl train` names it
+    max_labels = 4000  # a CRF's time for a token is quadratic in them
     architecture: tuple[str, str]  # the model's name, and its name in a config
     gold_columns: list[Any]  # the last one holds the labels
 
@@ -197,6 +198,7 @@ class WordLearner(Component, Generic[D]):
     def _add_labels(self, labels: Iterable[str]) -> int:
         known = set(self.cfg["labels"])
         new = [label for label in dict.fromkeys(labels) if label not in known]
+        check_label_count(self.name, [*known, *new], self.max_labels)
         for label in new:
             self.check_label(label)
         if new:

@@ -1,35 +1,25 @@
-"""An annotated Doc as plain data, in the schema that docs/cli.md describes."""
+"""Annotated Docs as plain data, in the schema that docs/cli.md describes."""
 
-import logging
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from spacy.tokens import Doc
 
 from spacy_deepnl.corpus.records import Record
 from spacy_deepnl.pipeline.annotations import get_confidence, get_morphs
-from spacy_deepnl.pipeline.sense_annotations import get_senses
+from spacy_deepnl.render import extras
 from spacy_deepnl.render.frames import frame_records
 from spacy_deepnl.render.idioms import idiom_records
-from spacy_deepnl.render.sentiment import polarity_column, text_scores
-
-logger = logging.getLogger(__name__)
-
-_LABELS = ("pos", "tag", "lemma", "morph", "dep")
-_ATTRS: list[Any] = [*map(str.upper, _LABELS), "ORTH", "IDX", "LENGTH", "HEAD"]
+from spacy_deepnl.render.sentiment import class_scores, rounded
+from spacy_deepnl.render.tokens import TokenTable
 
 
 def entities(doc: Doc, text: str) -> list[dict[str, Any]]:
-    """`text` is the Doc's own, which spaCy would rebuild token by token."""
-    return [
-        {
-            "start": ent.start_char,
-            "end": ent.end_char,
-            "label": ent.label_,
-            "text": text[ent.start_char : ent.end_char],
-            "confidence": (value := get_confidence(ent)) and round(value, 4),
-        }
-        for ent in doc.ents
-    ]
+    return TokenTable([doc]).entities(0, text)
+
+
+def token_columns(doc: Doc, *, always: bool = False) -> dict[str, list[Any]]:
+    return TokenTable([doc]).columns(0, always=always)
 
 
 def morphs(doc: Doc) -> list[dict[str, Any]] | None:
@@ -48,65 +38,53 @@ def morphs(doc: Doc) -> list[dict[str, Any]] | None:
     ]
 
 
-def token_columns(doc: Doc, *, always: bool = False) -> dict[str, list[Any]]:
-    """A list for each attribute that is set; none for bare tokens unless `always`.
-
-    Lists, because a dict for each token would take longer than tagging it.
-    """
-    array: Any = doc.to_array(_ATTRS).T
-    *labels, words, starts, lengths, heads = array
-    is_set = array[: len(labels)].any(axis=1).tolist()
-    polarities = polarity_column(doc)
-    senses = get_senses(doc)
-    if not (always or any(is_set) or polarities or senses):
-        return {}
-    decode = doc.vocab.strings.__getitem__
-    columns: dict[str, list[Any]] = {
-        "text": list(map(decode, words.tolist())),
-        "start": starts.tolist(),
-        "end": (starts + lengths).tolist(),
-    }
-    for name, keys, wanted in zip(_LABELS, labels, is_set, strict=True):
-        if wanted:
-            columns[name] = list(map(decode, keys.tolist()))
-    if polarities:
-        columns["polarity"] = polarities
-    if "dep" in columns:
-        offsets = heads.astype("int64").tolist()
-        columns["head"] = [i + offset for i, offset in enumerate(offsets)]
-    if senses:
-        columns["sense"] = senses
-    return columns
-
-
 class RecordMaker:
-    """Joins a record's fields and its annotations, losing none of either."""
+    """Joins records' fields and their annotations, losing none of either.
 
-    def __init__(self) -> None:
-        self._reported: set[str] = set()
+    moved: The new name of each field of the input that has given way so far.
+    """
 
-    def __call__(self, doc: Doc, record: Record) -> dict[str, Any]:
-        annotations = {"ents": entities(doc, record.text)} | text_scores(doc)
-        if (frames := frame_records(doc, record.text)) is not None:
-            annotations["frames"] = frames
-        if (found := morphs(doc)) is not None:
-            annotations["morphs"] = found
-        if (idioms := idiom_records(doc, record.text)) is not None:
-            annotations["idioms"] = idioms
-        for name, column in token_columns(doc).items():
-            annotations[f"token_{name}"] = column
-        fields = record.fields
-        # The input gives way, so that predictions are always found in one place.
-        for name in annotations:
-            if name in fields:
-                fields = self._move_aside(fields, name)
-        return fields | annotations
+    def __init__(self, *, with_vectors: bool = False) -> None:
+        self.with_vectors = with_vectors
+        self.moved: dict[str, str] = {}
+
+    def __call__(
+        self, docs: Sequence[Doc], records: Sequence[Record]
+    ) -> Iterator[dict[str, Any]]:
+        table, extensions = TokenTable(docs), extras.stored_extensions()
+        for i, (doc, (text, fields)) in enumerate(zip(docs, records, strict=True)):
+            found = {"ents": table.entities(i, text)} | class_scores(doc)
+            if i in table.polarities:
+                found["polarity"] = rounded(table.polarities[i])
+            if (sentences := table.sentences(i)) is not None:
+                found["sents"] = sentences
+            if doc.spans:
+                found |= _spans(doc, text)
+            if extensions and (values := extras.extension_values(doc, extensions)):
+                found["extensions"] = values
+            for name, column in table.columns(i).items():
+                found[f"token_{name}"] = column
+            if self.with_vectors:
+                found |= extras.vectors(doc, found.get("idioms"))
+            # The input gives way, so that predictions are always found in one place.
+            if not fields.keys().isdisjoint(found):
+                for name in filter(fields.__contains__, found):
+                    fields = self._move_aside(fields, name)
+            yield fields | found
 
     def _move_aside(self, fields: dict[str, Any], name: str) -> dict[str, Any]:
         new_name = name
         while new_name in fields:
             new_name = f"input_{new_name}"
-        if name not in self._reported:
-            self._reported.add(name)
-            logger.warning("The input's field %r is kept as %r.", name, new_name)
+        self.moved.setdefault(name, new_name)
         return {new_name if key == name else key: v for key, v in fields.items()}
+
+
+def _spans(doc: Doc, text: str) -> dict[str, Any]:
+    kinds = {
+        "frames": frame_records(doc, text),
+        "morphs": morphs(doc),
+        "idioms": idiom_records(doc, text),
+        "span_groups": extras.span_groups(doc, text) or None,
+    }
+    return {name: spans for name, spans in kinds.items() if spans is not None}
