@@ -12,7 +12,7 @@ import gc
 import gzip
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from pathlib import Path
 from statistics import median
@@ -41,6 +41,11 @@ VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
     "lg": ("en_core_web_lg's vectors", {"vectors": "en_core_web_lg", "epochs": 0}),
 }
 SPEED_TOKENS = 200_000
+KEPT = {
+    "nothing": "as a stream",
+    "docs": "keeping every Doc",
+    "arrays": "keeping every float32 array",
+}
 FEW = 3  # examples of each sense
 
 
@@ -174,19 +179,22 @@ def quality(run: Run, variant: str) -> Iterator[Row]:
     )
 
 
-def tokens_per_second(side: Pipeline, texts: list[str], keep: bool) -> float:
+def tokens_per_second(side: Pipeline, texts: list[str], keep: str) -> float:
     nlp = spacy.load(side.name, enable=side.components)
     nlp(WARM_UP)
     docs = [nlp.make_doc(text) for text in texts]
-    stream = docs if keep else (docs.pop() for _ in texts)
+    stream = docs if keep == "docs" else (docs.pop() for _ in texts)
     is_ours = side.components == ("senses",)
     gc.collect()
 
     start = time.perf_counter()
-    tokens = sum(
-        len(doc._.sense_vectors if is_ours else doc.tensor)
+    arrays: Iterable[Any] = (
+        doc._.sense_vectors if is_ours else doc.tensor
         for doc in nlp.pipe(stream, batch_size=side.batch_size)
     )
+    if keep == "arrays":
+        arrays = list(arrays)
+    tokens = sum(map(len, arrays))
     return tokens / (time.perf_counter() - start)
 
 
@@ -195,12 +203,12 @@ def fastest_peer(data: Path) -> Pipeline:
     texts = wikipedia.take(wikipedia.paragraphs(data), PEER_TOKENS)
     return max(
         (Pipeline(PEER_PIPELINE, ("tok2vec",), size) for size in PEER_BATCH_SIZES),
-        key=lambda peer: in_fresh_process(tokens_per_second, peer, texts, True),
+        key=lambda peer: in_fresh_process(tokens_per_second, peer, texts, "docs"),
     )
 
 
-def speed(run: Run, keep: bool) -> Iterator[Row]:
-    """keep: Whether all the Docs, and so their arrays, stay in memory."""
+def speed(run: Run, keep: str) -> Iterator[Row]:
+    """keep: What stays in memory; a key of `KEPT`."""
     pipelines = {
         side: Pipeline(pipeline(run, "default"), ("senses",))
         if side == OURS
@@ -218,7 +226,7 @@ def speed(run: Run, keep: bool) -> Iterator[Row]:
             )
     medians = {side: median(values) for side, values in rates.items()}
     yield Row(
-        f"Tokens a second, {'keeping every Doc' if keep else 'as a stream'}",
+        f"Tokens a second, {KEPT[keep]}",
         medians.get(OURS),
         medians.get(PEER),
         f"{PEER_PIPELINE}'s tok2vec",
@@ -230,6 +238,7 @@ def speed(run: Run, keep: bool) -> Iterator[Row]:
 
 CASES = {
     **{f"senses-{name}": partial(quality, variant=name) for name in VARIANTS},
-    "senses-kept": partial(speed, keep=True),
-    "senses-stream": partial(speed, keep=False),
+    "senses-kept": partial(speed, keep="docs"),
+    "senses-arrays": partial(speed, keep="arrays"),
+    "senses-stream": partial(speed, keep="nothing"),
 }

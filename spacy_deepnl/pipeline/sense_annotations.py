@@ -44,6 +44,11 @@ def _get_vectors(doc: Doc) -> Floats | None:
     _migrate(doc)
     if block := _BLOCKS.whole(doc):
         return block.vectors(0, len(doc))
+    blocks = list(_BLOCKS.all(doc))
+    if len(blocks) == 1:  # as in a Doc that was cut from another
+        block, start = _find(doc[0]) if len(doc) else (blocks[0], 0)
+        if block and block.orths.startswith(doc.to_array("ORTH").tobytes(), 8 * start):
+            return block.vectors(start, start + len(doc))
     vectors = []
     for token in doc:
         if (vector := _get_vector(token)) is None:

@@ -19,6 +19,7 @@ from spacy_deepnl.vectors.terms import choose_terms
 
 MIN_COUNT = 3
 GENTLE_RATE = 0.01
+LEAST_COVERED = 0.5  # of the running words
 
 
 def component_vectors(
@@ -49,11 +50,12 @@ def component_vectors(
     check_method(method, settings, table)
     if method == "sentiment":
         # Vectors that fitted the labels closely would mislead the model that is then
-        # trained on the same texts. So given ones are only stretched, and others start
-        # from skip-gram and move little.
-        if table is not None:
-            terms = choose_terms(corpus, settings.min_count, False, table.rows)
+        # trained on the same texts. So given ones that cover the texts are only
+        # stretched. Others start from skip-gram, and move little.
+        table = table or learn_vectors(corpus, "skipgram", settings)[0]
+        terms = choose_terms(corpus, settings.min_count, False, table.rows)
+        covered = terms.counts[: len(terms.start_rows)].sum() / terms.counts.sum()
+        if start is not None and covered > LEAST_COVERED:
             return stretch_polarity(table, corpus, terms)
-        table = learn_vectors(corpus, "skipgram", settings)[0]
         settings = replace(settings, learn_rate=GENTLE_RATE)
     return learn_vectors(corpus, method, settings, table)[0]

@@ -264,13 +264,15 @@ def test_stored_vectors_are_the_encoders(nlp, texts):
 
 def test_values_follow_their_tokens_when_docs_are_cut_and_joined(nlp):
     doc, other = nlp(f"{MONEY} {RIVER}"), nlp("guitar song")
-    for start, stop in ((0, 2), (3, 6)):
+    for start, stop in ((0, 2), (2, 2), (3, 6)):
         part = doc[start:stop].as_doc(copy_user_data=True)
         assert np.array_equal(part._.sense_vectors, doc._.sense_vectors[start:stop])
         assert values(part)[1] == get_senses(part) == values(doc)[1][start:stop]
     joined = Doc.from_docs([other, part])
     assert values(joined) == tuple(map(add, values(other), values(part)))
     assert Doc.from_docs([other, nlp.make_doc("bank")])._.sense_vectors is None
+    unseen = Doc.from_docs([nlp.make_doc("guitar"), other])[:1]
+    assert unseen.as_doc(copy_user_data=True)._.sense_vectors is None
     assert values(nlp(joined)) == values(nlp(joined.text))
     assert len(joined.user_data) == 1
 

@@ -145,17 +145,19 @@ def test_a_rare_word_takes_after_words_that_are_spelled_like_it(records):
     assert gap @ axis > 0.4 * numpy.linalg.norm(gap) * numpy.linalg.norm(axis)
 
 
-def test_the_component_only_stretches_vectors_that_it_is_given(
-    records, words, quick_train, tmp_path
+@pytest.mark.parametrize("covers", [True, False])
+def test_the_component_only_stretches_given_vectors_that_cover_its_texts(
+    records, words, quick_train, tmp_path, covers
 ):
-    rng, names = numpy.random.default_rng(0), words["positive"] + words["negative"]
-    table = rng.normal(size=(16, 8)).astype("float32")
+    names = words["positive"] + words["negative"] + ["the", "was", "."] * covers
+    table = numpy.random.default_rng(0).normal(size=(len(names), 8)).astype("float32")
     KeyedTable(names, table).write(tmp_path / "start.txt")
     method = {"initialize.components.sentiment.method": "sentiment"}
     nlp = quick_train(records(200, negated=0), method, vectors=tmp_path / "start.txt")
-    moves = numpy.array([nlp(word)._.sentiment_vector for word in names]) - table
+    moves = numpy.array([nlp(w)._.sentiment_vector for w in names[:16]]) - table[:16]
     first, second = numpy.linalg.svd(moves)[1][:2]
-    assert first > 100 * second
+    assert nlp("film")._.sentiment_vector.any() != covers
+    assert first > 100 * second or not covers
 
 
 @pytest.mark.parametrize(
