@@ -28,7 +28,7 @@ class _Polarities(NamedTuple):
     trust: Any  # from 0 to 1
 
     @classmethod
-    def count(cls, corpus: TokenCorpus, terms: Terms, words: int) -> "_Polarities":
+    def of(cls, corpus: TokenCorpus, terms: Terms, words: int) -> "_Polarities":
         counts, sums = (totals[:words] for totals in sign_totals(corpus, terms))
         return cls(
             sums / counts[:, None].clip(min=1), counts / (counts + TRUSTED_COUNT)
@@ -58,7 +58,7 @@ def stretch_polarity(
     start: KeyedTable, corpus: TokenCorpus, terms: Terms
 ) -> KeyedTable:
     """Move each starting vector further the way that it lies already."""
-    polarities = _Polarities.count(corpus, terms, len(terms.start_rows))
+    polarities = _Polarities.of(corpus, terms, len(terms.start_rows))
     if not polarities.are_enough:
         return start
     lengths = _lengths(start.data)
@@ -80,7 +80,7 @@ def stretch_by_spelling(
     from scipy.sparse import csr_array
     from scipy.sparse.linalg import lsqr
 
-    polarities = _Polarities.count(corpus, terms, len(terms))
+    polarities = _Polarities.of(corpus, terms, len(terms))
     if not polarities.are_enough:
         return
     _, pieces, starts = spell_pieces(terms.words)

@@ -134,4 +134,4 @@ def _score_pairs(pipe: SenseTagger, pairs: Iterable[RatedPair]) -> Score:
 
 
 def _vector(pipe: SenseTagger, token: Token) -> Any:
-    return pipe.predict([token.doc])[0].vectors[token.i]
+    return pipe.predict([token.doc])[0].vectors(token.i, token.i + 1)[0]
