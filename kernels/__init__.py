@@ -41,6 +41,7 @@ add_mean_of_others = _build.add_mean_of_others
 best_indices = _build.best_indices
 best_senses = _build.best_senses
 carry_shifts = _build.carry_shifts
+class_probabilities = _build.class_probabilities
 cut_blocks = _build.cut_blocks
 decode_entities = _build.decode_entities
 decode_tags = _build.decode_tags
@@ -58,6 +59,7 @@ train_paragraphs = _build.train_paragraphs
 train_ranking = _build.train_ranking
 train_word2vec = _build.train_word2vec
 unpack_vectors = _build.unpack_vectors
+write_cats = _build.write_cats
 write_entities = _build.write_entities
 write_tags = _build.write_tags
 

@@ -6,6 +6,7 @@ from spacy.lang.tokenizer_exceptions import emoticons
 
 cdef enum:
     GATES = 4
+    TOGETHER = 8  # new words that are looked up at once
 
 cdef struct Known:  # a cached word; its outputs follow
     uint64_t key
@@ -25,7 +26,9 @@ cdef bint is_telling(str text) except -1:
     """Whether it is a word, a number, an emoji or an emoticon, and not a mere mark."""
     cdef Py_UCS4 c
     for c in text:
-        if c.isalnum() or (c > 127 and unicodedata.category(c) in ("So", "Cn")):
+        if u"a" <= c <= u"z" or c.isalnum():
+            return True
+        if c > 127 and unicodedata.category(c) in ("So", "Cn"):  # Cn: a newer emoji
             return True
     return text in emoticons
 
@@ -199,24 +202,42 @@ cdef class EvidenceKernel:
             self.memory = Buffer(2 * self.cached.size * self.step)
             self.room = 2 * self.cached.size
             memcpy(self.memory.data, old.data, self.filled * self.step)
-        for text in words.texts_of(<int32_t*>firsts.data, count):
-            self.describe(text, self.word(self.filled))
+        texts = words.texts_of(<int32_t*>firsts.data, count)
+        for i from 0 <= i < count by TOGETHER:
+            self.describe_together(texts[i:i + TOGETHER])
+
+    cdef describe_together(self, list texts):
+        """Each step asks for what the next reads, so the waits for memory overlap."""
+        cdef uint64_t keys[TOGETHER * (1 + LONGEST_PIECE * (SPELLED + 2))]
+        cdef int32_t rows[TOGETHER * (1 + LONGEST_PIECE * (SPELLED + 2))]
+        cdef Py_ssize_t starts[TOGETHER + 1]
+        cdef Py_ssize_t i, at = 0, count = len(texts)
+        cdef Known* word
+        for i in range(count):
+            starts[i] = at
+            at += 1 + spell_word(texts[i], keys + at, keys + at + 1)
+            self.vector_index.fetch(keys[starts[i]])
+            for lexicon in self.lexicons:
+                (<KeyIndex?>lexicon).fetch(keys[starts[i]])
+        starts[count] = at
+        self.features.find_all(keys, at, rows)
+        for i in range(at):
+            prefetch(&self.values[rows[i], 0])
+        for i in range(count):
+            word = self.word(self.filled + i)
+            word.key = keys[starts[i]]
+            word.vector_row = self.vector_index._cell(word.key).row
+            prefetch(&self.vectors[word.vector_row, 0])
+        for i in range(count):
+            at = starts[i]
+            self.describe(texts[i], rows + at, starts[i + 1] - at, self.word(self.filled))
             self.filled += 1
 
-    cdef describe(self, str text, Known* word):
-        cdef uint64_t keys[1 + LONGEST_PIECE * (SPELLED + 2)]
-        cdef int32_t rows[1 + LONGEST_PIECE * (SPELLED + 2)]
+    cdef describe(self, str text, const int32_t* rows, Py_ssize_t count, Known* word):
+        """rows: Those of the word and its pieces."""
         cdef float* outputs = <float*>(word + 1)
-        cdef Py_ssize_t i, c, count = 1 + spell_word(text, keys, keys + 1)
-        cdef Py_ssize_t dim = self.vectors.shape[1]
         cdef float* inputs = <float*>self.inputs.data
-        self.vector_index.fetch(keys[0])
-        for lexicon in self.lexicons:
-            (<KeyIndex?>lexicon).fetch(keys[0])
-        self.features.find_all(keys, count, rows)
-        for i in range(count):
-            prefetch(&self.values[rows[i], 0])
-        word.key, word.vector_row = keys[0], self.vector_index._cell(keys[0]).row
+        cdef Py_ssize_t i, c, dim = self.vectors.shape[1]
         word.is_known = (rows[0] or word.vector_row) and count > 1 and is_telling(text)
         memset(outputs, 0, self.width * sizeof(float))
         if word.vector_row:

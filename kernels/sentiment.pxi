@@ -60,7 +60,8 @@ cdef Py_ssize_t read_letters(str word, Py_UCS4* letters, uint64_t* key) except -
         key[0] = mix(key[0], 1 + is_name)
         return 0
     for c in word:
-        c = u"'" if c == u"\u2019" else Py_UNICODE_TOLOWER(c)
+        if not u"a" <= c <= u"z":
+            c = u"'" if c == u"\u2019" else Py_UNICODE_TOLOWER(c)
         run = run + 1 if c == last and not u"0" <= c <= u"9" else 1
         last = c
         if run <= 2:

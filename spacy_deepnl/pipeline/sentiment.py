@@ -15,7 +15,7 @@ from thinc.api import Optimizer, set_dropout_rate
 from spacy_deepnl.corpus.classes import NEGATIVE, NEUTRAL, POSITIVE, SENTIMENTS
 from spacy_deepnl.corpus.labelled import DEV_MARK, own_cats
 from spacy_deepnl.files import InputError
-from spacy_deepnl.kernels import Words, spell_pieces
+from spacy_deepnl.kernels import Words, class_probabilities, spell_pieces, write_cats
 from spacy_deepnl.layers.negation import GATES, Floats
 from spacy_deepnl.models.sentiment import (
     SentimentModel,
@@ -38,6 +38,7 @@ class Prediction(NamedTuple):
     words: Words
     probabilities: Floats  # (Docs, classes)
     tokens: TokenValues
+    bias: Floats
 
 
 class SentimentAnalyzer(Component):
@@ -191,22 +192,17 @@ class SentimentAnalyzer(Component):
         tokens, scores = self._reader.read(
             words, self.cfg["factor"], *self._length_rule()
         )
-        probabilities = softmax(scores + self._bias())
-        if not (has_evidence := scores.any(axis=1)).all():
-            neutral = numpy.array([label == NEUTRAL for label in self.labels])
-            even = neutral if neutral.any() else 1 / len(neutral)
-            probabilities[~has_evidence] = even
-        return Prediction(words, probabilities, tokens)
+        bias, labels = self._bias(), self.cfg["labels"]
+        neutral = labels.index(NEUTRAL) if NEUTRAL in labels else -1
+        probabilities = class_probabilities(scores, bias, neutral)
+        return Prediction(words, probabilities, tokens, bias)
 
     def set_annotations(self, docs: Iterable[Doc], prediction: Prediction) -> None:
         register_extensions()
         docs = list(docs)
-        words, probabilities, tokens = prediction
-        for label, scores in zip(self.labels, probabilities.T.tolist(), strict=True):
-            key = self.prefix + label
-            for doc, score in zip(docs, scores, strict=True):
-                doc.cats[key] = score
-        bias = tuple(self._bias().tolist()) if self._is_polar else ()
+        words, probabilities, tokens, _ = prediction
+        write_cats(docs, [self.prefix + label for label in self.labels], probabilities)
+        bias = tuple(prediction.bias.tolist()) if self._is_polar else ()
         dim = self.model.attrs["inputs"].vectors.shape[1]
         store_sentiment(docs, words.tokens, tokens, dim, bias, *self._length_rule())
 

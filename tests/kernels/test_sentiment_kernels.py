@@ -86,3 +86,13 @@ def test_blocks_are_cut_by_the_docs_lengths(simd):
     ]
     with pytest.raises(ValueError, match="have changed"):
         simd.cut_blocks([*docs, "d"], fields, (0, 2, 1))
+
+
+@pytest.mark.parametrize(("neutral", "blank"), [(-1, [1 / 3] * 3), (2, [0, 0, 1])])
+def test_class_probabilities_match_numpy(simd, neutral, blank):
+    scores = numpy.array([[0, 0, 0], [1, 0, -2], [300, 299, 0]], "float32")
+    bias = numpy.array([0.5, -1, 2], "float32")
+    odds = numpy.exp((scores + bias).astype("float64"))
+    expected = [blank, *(odds / odds.sum(axis=1, keepdims=True))[1:]]
+    found = simd.class_probabilities(scores, bias, neutral)
+    numpy.testing.assert_allclose(found, expected, atol=1e-6)

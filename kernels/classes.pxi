@@ -1,4 +1,6 @@
-# From a text's total evidence to its scores, at any length.
+# From a text's total evidence to its scores, at any length, and to `doc.cats`.
+
+from libc.math cimport expf
 
 cdef double WORDS_PER_PAIR = 1.25  # more than in any text that does not repeat itself
 
@@ -56,3 +58,41 @@ cdef double fresh_words(const uint64_t* orths, Py_ssize_t size, Py_ssize_t most)
         if WORDS_PER_PAIR * distinct >= most:
             return most
     return WORDS_PER_PAIR * distinct
+
+
+def class_probabilities(
+    const float[:, ::1] scores, const float[::1] bias, Py_ssize_t neutral
+):
+    """The softmax of each row plus `bias`. A row of zeros has no evidence: it gives all
+    to the class `neutral`, or the same to each if that is -1."""
+    cdef Py_ssize_t d, c, classes = bias.shape[0]
+    if not (scores.shape[1] == classes > neutral):
+        raise ValueError("The arrays do not fit each other")
+    result = empty((scores.shape[0], classes), FLOAT32)
+    cdef float[:, ::1] out = result
+    cdef float top, total
+    cdef bint has_evidence
+    for d in range(scores.shape[0]):
+        top, total, has_evidence = -INFINITY, 0, False
+        for c in range(classes):
+            top = max(top, scores[d, c] + bias[c])
+            has_evidence |= scores[d, c] != 0
+        for c in range(classes):
+            if has_evidence:
+                out[d, c] = expf(scores[d, c] + bias[c] - top)
+            else:
+                out[d, c] = neutral < 0 or c == neutral
+            total += out[d, c]
+        for c in range(classes):
+            out[d, c] /= total
+    return result
+
+
+def write_cats(list docs, list keys, const float[:, ::1] probabilities):
+    cdef Py_ssize_t d, c
+    if probabilities.shape[0] != len(docs) or probabilities.shape[1] != len(keys):
+        raise ValueError("The probabilities do not fit the Docs and the classes")
+    for d in range(probabilities.shape[0]):
+        cats = docs[d].cats
+        for c in range(probabilities.shape[1]):
+            cats[keys[c]] = probabilities[d, c]
