@@ -7,7 +7,7 @@ thread: every timed run is a new process, so our cache starts empty.
 import gc
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -215,30 +215,31 @@ def agreement(source: str | Path, lexicon: Mapping[str, str]) -> tuple[float, in
     return 100 * float((signs[nearest] == signs[:, None]).mean()), len(words)
 
 
-def neighbours(run: Run) -> Iterator[Row]:
-    lexicon = corpora.hu_liu(run.data)
-    starts = {
-        "scratch": None,
-        "our skip-gram on Wikipedia": wikipedia_vectors(run),
-        STATIC_VECTORS: STATIC_VECTORS,
+def neighbours(run: Run, origin: str) -> Iterator[Row]:
+    """origin: A key of `STARTS`."""
+    title, find_start = STARTS[origin]
+    lexicon, start = corpora.hu_liu(run.data), find_start(run)
+    sources = {
+        OURS: partial(tweet_vectors, run, "sentiment", start),
+        PEER: lambda: start or tweet_vectors(run, "skipgram", None),
     }
-    for title, start in starts.items():
-        sources = {
-            OURS: partial(tweet_vectors, run, "sentiment", start),
-            PEER: partial(str, start)
-            if start
-            else partial(tweet_vectors, run, "skipgram", None),
-        }
-        found = {side: agreement(sources[side](), lexicon) for side in run.sides}
-        scores = {side: score for side, (score, _) in found.items()}
-        yield Row(
-            f"Polarity of neighbours, Sentiment140 from {title}",
-            scores.get(OURS),
-            scores.get(PEER),
-            "those vectors" if start else "skip-gram",
-            Target("≥", 78),
-            details={"words": {side: count for side, (_, count) in found.items()}},
-        )
+    found = {side: agreement(sources[side](), lexicon) for side in run.sides}
+    scores = {side: score for side, (score, _) in found.items()}
+    yield Row(
+        f"Polarity of neighbours, Sentiment140 from {title}",
+        scores.get(OURS),
+        scores.get(PEER),
+        "those vectors" if start else "skip-gram",
+        Target("≥", 78),
+        details={"words": {side: count for side, (_, count) in found.items()}},
+    )
+
+
+STARTS: dict[str, tuple[str, Callable[[Run], str | Path | None]]] = {
+    "scratch": ("scratch", lambda _: None),
+    "wikipedia": ("our skip-gram on Wikipedia", wikipedia_vectors),
+    "static": (STATIC_VECTORS, lambda _: STATIC_VECTORS),
+}
 
 
 def tweets_per_second(
@@ -299,7 +300,7 @@ CASES: dict[str, Any] = {
     "sentiment-sst2": partial(reviews, corpus="sst2"),
     "sentiment-hotels": partial(reviews, corpus="hotels"),
     "sentiment-calibration": calibration,
-    "sentiment-neighbours": neighbours,
+    **{f"sentiment-neighbours-{k}": partial(neighbours, origin=k) for k in STARTS},
     "sentiment-starter": starter,
     "sentiment-speed": speed,
 }
