@@ -12,7 +12,7 @@ from spacy_deepnl.corpus.encoder import Ids
 from spacy_deepnl.corpus.tokens import TokenCorpus
 from spacy_deepnl.idioms.collocations import Phrase, replace
 from spacy_deepnl.idioms.ngrams import Indices, NgramIndex, pad
-from spacy_deepnl.idioms.patterns import HYPHENS, Grammar, join_phrase
+from spacy_deepnl.idioms.patterns import HYPHENS, QUOTES, Grammar, join_phrase
 from spacy_deepnl.idioms.text import Block, Text
 
 # "United States" is no form of the far rarer "united state".
@@ -20,6 +20,7 @@ MOST_INFLECTED_RATIO = 8
 # With so many uses in lower case, a phrase is judged on those alone: "a dark horse".
 LEAST_PLAIN_USES = 3
 FRAGMENT_SHARE, PROPER_SHARE, NAME_SHARE = 0.9, 0.9, 0.5
+QUOTATION_MARKS = (*QUOTES, *"\u201e\u201a«»\u2039\u203a「」『』")
 
 
 class Uses(NamedTuple):
@@ -35,6 +36,7 @@ class Candidates:
     names: Each one's dictionary form.
     counts: Of its uses. name_shares: Of those, how many are capitalised as names are.
     judged_counts: Of the uses that `uses` gives.
+    quoted_shares: Of those, how many stand alone between quotation marks.
     is_broken: Whether it breaks off, or is nearly always part of something longer.
     has_proper_word: Whether one of its words is nearly always capitalised.
     owners: For each spelling, the number of its phrase.
@@ -146,6 +148,7 @@ class Candidates:
 
     def _survey(self, collocations: dict[Phrase, float]) -> None:
         counts, names, hyphenated, enclosed = np.zeros((4, len(self)))
+        quoted = np.zeros((2, len(self)))  # in lower case, and as names
         hyphens = [self.text.numbers.get(hyphen, -1) for hyphen in HYPHENS]
         for block, words, (starts, ends, phrases), is_name in self._all_uses():
             weights = block.weights_at(starts)
@@ -155,6 +158,8 @@ class Candidates:
             np.add.at(
                 hyphenated, phrases, weights * np.isin(beside, hyphens).any(axis=0)
             )
+            is_quoted = self._is_quoted(words, starts, ends)
+            np.add.at(quoted, (is_name.astype("int8"), phrases), weights * is_quoted)
         for longer, count in collocations.items():
             for size in range(2, len(longer)):
                 for start in range(len(longer) - size + 1):
@@ -167,8 +172,22 @@ class Candidates:
         self.counts, self.name_shares = counts, names / np.maximum(counts, 1)
         self._is_only_name = counts - names < LEAST_PLAIN_USES
         self.judged_counts = np.where(self._is_only_name, counts, counts - names)
+        judged = quoted[0] + quoted[1] * self._is_only_name
+        self.quoted_shares = judged / np.maximum(self.judged_counts, 1)
         self.is_name = self.name_shares > NAME_SHARE
         self.is_broken = np.maximum(enclosed, hyphenated) > FRAGMENT_SHARE * counts
+
+    def _is_quoted(
+        self, words: Ids, starts: Indices, ends: Indices
+    ) -> NDArray[np.bool_]:
+        """A comma or a full stop may come before the closing mark."""
+        marks, stops = (
+            [self.text.numbers.get(mark, -1) for mark in kind]
+            for kind in (QUOTATION_MARKS, ",.")
+        )
+        padded = np.append(words, [0, 0])
+        closing = padded[ends + np.isin(padded[ends], stops)]
+        return np.isin(padded[starts - 1], marks) & np.isin(closing, marks)
 
     def _inspect_words(self) -> None:
         text = self.text

@@ -1,7 +1,6 @@
 """From a corpus to its collocations, their vectors, and a verdict on each."""
 
 import logging
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -12,18 +11,13 @@ from spacy_deepnl.corpus.tokens import TokenCorpus
 from spacy_deepnl.files import InputError
 from spacy_deepnl.idioms import english
 from spacy_deepnl.idioms.candidates import Candidates
-from spacy_deepnl.idioms.collocations import Phrase, find_collocations
-from spacy_deepnl.idioms.findings import (
-    COLLOCATION,
-    IDIOM,
-    REGULAR,
-    Findings,
-)
+from spacy_deepnl.idioms.collocations import find_collocations
+from spacy_deepnl.idioms.findings import Findings
 from spacy_deepnl.idioms.ngrams import Indices
 from spacy_deepnl.idioms.patterns import Grammar
-from spacy_deepnl.idioms.queries import whole_queries
 from spacy_deepnl.idioms.settings import ENOUGH_TOKENS, IdiomSettings
 from spacy_deepnl.idioms.text import Text, fold
+from spacy_deepnl.idioms.units import choose_units
 from spacy_deepnl.idioms.variants import Variants
 from spacy_deepnl.idioms.verdicts import judge
 from spacy_deepnl.vectors.epochs import Report
@@ -36,7 +30,6 @@ logger = logging.getLogger(__name__)
 # A wide window over rare words sees a phrase's topic, which is what an idiom changes.
 WINDOW, SAMPLE = 8, 1e-4
 COMMONEST_WORDS = 25  # outside English, the stop words among these are the connectors
-LEAST_NAMES = 0.01  # of the phrases, in a corpus that has capitals
 
 
 class Discovery(NamedTuple):
@@ -80,8 +73,7 @@ def discover(
         {name: column[order] for name, column in columns.items()},
         *_evidence(variants, order, text.words),
     )
-    queries = whole_queries(text, collocations, passes[-1])
-    units = _units(candidates, collocations, columns, queries)
+    units = choose_units(candidates, collocations, columns, passes[-1])
     return Discovery(findings, units, vectors)
 
 
@@ -125,37 +117,3 @@ def _evidence(
         "log_probability": kept.log_probability.astype("float32"),
     }
     return columns, [words[i] for i in used]
-
-
-def _units(
-    candidates: Candidates,
-    collocations: Mapping[Phrase, float],
-    columns: dict[str, Any],
-    queries: Mapping[Phrase, float],
-) -> dict[str, float]:
-    """A collocation is worth the log score of its outer words, so "new york hotels"
-    gives way to "new york". A name's worth grows with its length: "new york times"."""
-    kinds, text = columns["type"].tolist(), candidates.text
-    is_name = candidates.is_name.tolist()
-    # Without capitals, "new jersey" looks like a regular variant of "new york".
-    is_cased = np.mean(is_name) > LEAST_NAMES
-    wanted = (IDIOM, COLLOCATION) if is_cased else (IDIOM, COLLOCATION, REGULAR)
-    units = {}
-    for phrase in collocations:
-        owner, words = candidates.owners[phrase], [text.words[i] for i in phrase]
-        if kinds[owner] not in wanted:
-            continue
-        worth = _worth(phrase, candidates.counts[owner], text)
-        if is_name[owner]:
-            units[" ".join(words)] = worth * (len(words) - 1)
-        elif phrase in queries or candidates.grammar.stands_alone(words):
-            units[" ".join(words)] = worth
-    for phrase, count in queries.items():
-        if phrase not in collocations:
-            units[" ".join(text.words[i] for i in phrase)] = _worth(phrase, count, text)
-    return units
-
-
-def _worth(phrase: Phrase, count: float, text: Text) -> float:
-    by_chance = text.counts[phrase[0]] * text.counts[phrase[-1]] / text.total
-    return math.log1p(count / by_chance)

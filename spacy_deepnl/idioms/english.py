@@ -2,6 +2,9 @@
 
 import re
 
+from spacy.lang.en.tokenizer_exceptions import TOKENIZER_EXCEPTIONS
+from spacy.symbols import ORTH
+
 # A verb's past forms or a noun's plural, where the rules below do not give them.
 _IRREGULAR_VERBS = """
 arise arose arisen, be am is are was were been being 's 're 'm, bear bore borne born,
@@ -69,6 +72,7 @@ FIXED_INFINITIVES = frozenset(map(str.strip, _INFINITIVES.split(",")))
 ARTICLES = _set("a an the")
 POSSESSIVES = _set("my your his her its our their")
 DETERMINERS = ARTICLES | POSSESSIVES | _set("this that these those some any no")
+SUBJECTS = _set("i he she we they")
 OBJECTS = _set("me you him her it us them")
 REFLEXIVES = _set(
     "myself yourself himself herself itself oneself ourselves yourselves themselves"
@@ -95,6 +99,12 @@ OPENERS = (BREAKS - PREPOSITIONS) | _set(
     "a an the my your his its our their that than whether how be been has have had"
 )
 FUNCTION_WORDS = DETERMINERS | OBJECTS | REFLEXIVES | PREPOSITIONS | BREAKS | {"'s"}
+# The tokenizer makes two tokens of these, even of "cant" and "wed".
+CONTRACTIONS = frozenset(
+    tuple(token[ORTH] for token in tokens)
+    for tokens in TOKENIZER_EXCEPTIONS.values()
+    if len(tokens) == 2
+)
 
 
 def plurals(word: str) -> list[str]:

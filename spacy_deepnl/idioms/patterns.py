@@ -18,6 +18,7 @@ ANYTHING = "*"
 _OBJECTS = ("someone", "somebody", "something", "sb", "sth")
 _AFTER_VERB = english.FUNCTION_WORDS | {*_OBJECTS, "one", "oneself"}
 _VERBS = english.VERBS | english.RARER_VERBS
+_BOUND = english.FUNCTION_WORDS | english.AUXILIARIES | english.OPENERS | {*CLITICS}
 _BRACKETED_SLOT = re.compile(
     rf"[(\[] ((?:{'|'.join(_OBJECTS)}|one|oneself|your|yourself)(?: 's)?) [)\]]"
 )
@@ -127,27 +128,35 @@ class Grammar:
         return english.plurals(word) if self.is_english else []
 
     def dangles(self, words: Sequence[str]) -> bool:
-        """Whether it stops or starts where no phrase can: "announced that"."""
+        """Whether it stops or starts where no phrase can: "announced that", "ca nt"."""
         if not (self.is_english and words):
             return False
-        return words[-1] in english.OPENERS or words[0] in (
-            *CLITICS,
-            *english.AUXILIARIES,
+        return (
+            words[-1] in english.OPENERS
+            or words[0] in (*CLITICS, *english.AUXILIARIES, *english.SUBJECTS)
+            or tuple(words[-2:]) in english.CONTRACTIONS
         )
 
     def stands_alone(self, words: Sequence[str]) -> bool:
-        """Whether it could be a unit of a query: not "very good" or "years ago"."""
+        """Whether it could be a unit of a query: not "of course" or "highly rated"."""
         first, last = words[0], words[-1]
-        if (
-            self.is_english
-            and first.endswith("ly")
-            and first not in english.NOT_ADVERBS
-        ):
-            return False
-        is_particle = self.is_english and last in english.PARTICLES
-        return first not in self.stop_words and (
-            is_particle or last not in self.stop_words
+        if not self.is_english:
+            return first not in self.stop_words and last not in self.stop_words
+        return not (
+            first in _BOUND
+            or (last in _BOUND and last not in english.PARTICLES)
+            or last in ("ago", "not")
+            or (first.endswith("ly") and first not in english.NOT_ADVERBS)
         )
+
+    def has_weak_edge(self, words: Sequence[str]) -> bool:
+        """Whether a stop word starts or ends it: "very good", but also "first aid"."""
+        return words[0] in self.stop_words or (
+            words[-1] in self.stop_words and not self.is_phrasal_verb(words)
+        )
+
+    def is_phrasal_verb(self, words: Sequence[str]) -> bool:
+        return self.is_english and len(words) == 2 and words[1] in english.PARTICLES
 
     def uninflect(self, words: Sequence[str]) -> list[str]:
         """With a leading verb in its base form, where the next word shows it is one."""

@@ -11,6 +11,10 @@ from spacy_deepnl.idioms.text import Text
 LONGEST_QUERY = 8  # a corpus whose records are longer on average is prose
 
 
+def is_query_log(text: Text) -> bool:
+    return bool(text.corpus.counts.sum() <= LONGEST_QUERY * len(text.corpus.weights))
+
+
 def whole_queries(
     text: Text, collocations: Collection[Phrase], settings: Pass
 ) -> dict[Phrase, float]:
@@ -18,9 +22,6 @@ def whole_queries(
 
     It is a collocation, or a word and a number that score as one does: "windows 10".
     """
-    corpus = text.corpus
-    if corpus.counts.sum() > LONGEST_QUERY * len(corpus.weights):
-        return {}
     counts: dict[Phrase, float] = defaultdict(float)
     for block in text.blocks():
         ends, ids, start = np.flatnonzero(block.ids == 0), block.ids.tolist(), 0

@@ -1,18 +1,21 @@
-"""How near each phrase's meaning lies to its words', measured in three ways."""
+"""How near each phrase's meaning lies to its words', measured in several ways."""
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spacy_deepnl.corpus.encoder import Ids
 from spacy_deepnl.idioms.candidates import Candidates
+from spacy_deepnl.idioms.ngrams import Indices
 from spacy_deepnl.idioms.text import Numbers
 from spacy_deepnl.kernels import add_contexts, padded_table
 from spacy_deepnl.vectors.search import unit_rows
 from spacy_deepnl.vectors.terms import BOUNDARY
 from spacy_deepnl.vectors.training import Floats
 
-CONTEXT_WINDOW = 10
+# A wide context shows what a phrase is about, and a narrow one what kind of thing it is.
+WIDE_WINDOW, NARROW_WINDOW = 10, 3
 COMMON_SHARE = 1e-4  # a word this frequent has half its weight in a context
 CENTRE_ROWS = 20_000
 PHRASES_PER_DIMENSION = 20  # with fewer, a learned composition would only recite them
@@ -24,6 +27,8 @@ class Similarities(NamedTuple):
     vector: Numbers  # of the phrase's own vector and the sum of its words'
     context: Numbers  # of the mean of the words around its uses, and that sum
     composed: Numbers  # of both, and what its words make in the corpus's other phrases
+    modifier: Numbers  # of its vector and wide context, and its words but the head
+    head: Numbers  # of its vector and narrow context, and its head
 
 
 def measure_similarities(
@@ -39,7 +44,7 @@ def measure_similarities(
         unit_rows(table - table[:CENTRE_ROWS].mean(axis=0)), ((0, 1), (0, 0))
     )
     own = units[rows[first_phrase:]]
-    contexts = _contexts(candidates, table, rows[:first_phrase].copy())
+    wide, narrow = _contexts(candidates, table, rows[:first_phrase].copy())
     words, places = np.unique(parts, return_inverse=True)
     lemmas, places = (
         _with_plurals(candidates, units, rows, words),
@@ -49,27 +54,46 @@ def measure_similarities(
     has_part, each = parts > 0, np.arange(len(parts))
     ends = has_part.argmax(axis=1), -1 - has_part[:, ::-1].argmax(axis=1)
     halves = np.hstack([lemmas[places[each, end]] for end in ends])
+    composed = _cosines(own + wide, _composed(halves, own))
+    heads = modifiers = summed
+    if candidates.grammar.is_english:
+        heads = lemmas[places[each, _head_places(candidates, has_part)]]
+        has_others = has_part.sum(axis=1, keepdims=True) > 1
+        modifiers = summed - heads * has_others
     return Similarities(
         _cosines(own, summed),
-        _cosines(contexts, summed),
-        _cosines(own + contexts, _composed(halves, own)),
+        _cosines(wide, summed),
+        composed,
+        _cosines(own / 2 + wide, modifiers),
+        _cosines(own + narrow, heads),
     )
 
 
-def _contexts(candidates: Candidates, table: Floats, rows: Ids) -> Floats:
-    """Unlike a trained vector, this needs only a few uses to settle."""
+def _head_places(candidates: Candidates, has_part: NDArray[np.bool_]) -> Indices:
+    """The last content word up to each phrase's head, or else its first."""
+    names, grammar = [*candidates.text.words, ""], candidates.grammar
+    heads = [grammar.head([names[i] for i in phrase]) for phrase in candidates.phrases]
+    reached = has_part & (np.arange(has_part.shape[1]) <= np.array(heads)[:, None])
+    last = has_part.shape[1] - 1 - reached[:, ::-1].argmax(axis=1)
+    return np.where(reached.any(axis=1), last, has_part.argmax(axis=1))
+
+
+def _contexts(candidates: Candidates, table: Floats, rows: Ids) -> list[Floats]:
+    """The wide and the narrow. Unlike a trained vector, they settle in a few uses."""
     text, dim = candidates.text, table.shape[1]
     rows[0] = BOUNDARY
     shares = np.zeros(len(table))
     shares[rows[rows >= 0]] = text.counts[rows >= 0] / text.total
     weights = (COMMON_SHARE / (COMMON_SHARE + shares)).astype("float32")
     mass = (shares * weights).astype("float32")
-    padded, sums = padded_table(len(table), dim), padded_table(len(candidates), dim)
+    padded = padded_table(len(table), dim)
+    sums = {w: padded_table(len(candidates), dim) for w in (WIDE_WINDOW, NARROW_WINDOW)}
     padded[:, :dim] = (table - mass @ table / max(mass.sum(), 1e-30)) * weights[:, None]
     for words, uses in candidates.uses():
         places = np.stack(uses, axis=1).astype("int32")
-        add_contexts(padded, rows[words], places, CONTEXT_WINDOW, sums)
-    return unit_rows(sums[:, :dim])
+        for window, total in sums.items():
+            add_contexts(padded, rows[words], places, window, total)
+    return [unit_rows(total[:, :dim]) for total in sums.values()]
 
 
 def _with_plurals(

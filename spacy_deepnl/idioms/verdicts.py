@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spacy_deepnl.idioms.candidates import LEAST_PLAIN_USES, Candidates
+from spacy_deepnl.idioms.candidates import LEAST_PLAIN_USES, NAME_SHARE, Candidates
 from spacy_deepnl.idioms.collocations import Phrase
 from spacy_deepnl.idioms.findings import COLLOCATION, IDIOM, REGULAR, UNGRAMMATICAL
 from spacy_deepnl.idioms.ngrams import pad
@@ -20,8 +20,11 @@ Flags = NDArray[np.bool_]
 
 # For standard deviations over the corpus's collocations. Association alone tells
 # nothing, but words that mostly occur together look alike for that reason.
-SIMILARITY_WEIGHTS = {"vector": 0.3, "context": 0.45, "composed": 0.2}
-VARIANTS_WEIGHT, ASSOCIATION_WEIGHT = 0.15, 0.2
+SIMILARITY_WEIGHT, VARIANTS_WEIGHT, ASSOCIATION_WEIGHT = 0.9, 0.1, 0.3
+MODIFIER_SHARE = 0.6  # of the similarity; the head has the rest
+# Writers put a figure of speech in quotation marks, and make titles of it.
+QUOTED_WEIGHT, TITLE_WEIGHT = 0.3, 0.3
+QUOTED_PRIOR = 0.2  # added to both the count and the expected count
 SLOPE, MIDPOINT = 2.0, 0.7
 IDIOM_FROM = 0.5
 # A phrase or a word that is seen so often gets half the trust.
@@ -66,13 +69,13 @@ def judge(
     is_typical = ~candidates.is_name & ~is_broken & (counts > 0)
 
     evidence = _evidence(near, seen, tried, association, is_typical)
+    evidence *= _trust(candidates.judged_counts, DOUBTED_PHRASE)
+    evidence += _typography(candidates, is_typical)  # which allows for few uses itself
     # A word that is hardly used outside the phrase has no meaning to differ from. One
     # that the corpus lacks is such a word.
     rarest = np.where(np.append(is_content, True)[phrases], word_counts, text.total)
     free = np.maximum(rarest.min(axis=1) - counts, 0)
-    evidence *= _trust(candidates.judged_counts, DOUBTED_PHRASE) * _trust(
-        free, DOUBTED_WORD
-    )
+    evidence *= _trust(free, DOUBTED_WORD)
     idiomaticity = _plainness(candidates) / (1 + np.exp(-SLOPE * (evidence - MIDPOINT)))
     # A phrase that the user lists is meant as a whole: "blind eye".
     idiomaticity[(is_broken & ~candidates.is_given) | (lengths < 2)] = 0
@@ -92,6 +95,7 @@ def judge(
         "verdict": np.where(is_broken, UNGRAMMATICAL, verdicts).astype("int8"),
         "collocation_score": np.array(list(scores)),
         "name_share": candidates.name_shares,
+        "quoted_share": candidates.quoted_shares,
         **{f"{name}_similarity": values for name, values in near._asdict().items()},
         "log_probability": log_probability,
         "variants_seen": seen.astype("int32"),
@@ -115,13 +119,27 @@ def _evidence(
             return np.zeros(len(values))
         return np.where(is_known, (values - sample.mean()) / sample.std(), 0)
 
-    by_context = scaled(near.context, ~np.isnan(near.context))
-    total = ASSOCIATION_WEIGHT * scaled(np.log(association + 1e-9), association > 0)
-    total -= VARIANTS_WEIGHT * scaled(np.log1p(20 * seen / tried.clip(1)), tried > 0)
-    for name, weight in SIMILARITY_WEIGHTS.items():
-        is_known = ~np.isnan(values := getattr(near, name))
-        total -= weight * np.where(is_known, scaled(values, is_known), by_context)
-    return total
+    modifier, head = (scaled(x, ~np.isnan(x)) for x in (near.modifier, near.head))
+    similarity = MODIFIER_SHARE * modifier + (1 - MODIFIER_SHARE) * head
+    return (
+        ASSOCIATION_WEIGHT * scaled(np.log(association + 1e-9), association > 0)
+        - VARIANTS_WEIGHT * scaled(np.log1p(20 * seen / tried.clip(1)), tried > 0)
+        - SIMILARITY_WEIGHT * scaled(similarity, similarity != 0)
+    )
+
+
+def _typography(candidates: Candidates, is_typical: Flags) -> Numbers:
+    """More evidence, which is 0 in a corpus with no quotation marks or capitals."""
+    if not is_typical.any():
+        return np.zeros(len(candidates))
+    expected = candidates.judged_counts * candidates.quoted_shares[is_typical].mean()
+    quoted = candidates.judged_counts * candidates.quoted_shares
+    surprise = np.log((quoted + QUOTED_PRIOR) / (expected + QUOTED_PRIOR))
+    is_title = candidates.is_given | ~candidates.is_name
+    titled = np.sqrt(np.minimum(candidates.name_shares, NAME_SHARE)) * is_title
+    return QUOTED_WEIGHT * surprise + TITLE_WEIGHT * (
+        titled - titled[is_typical].mean()
+    )
 
 
 def _trust(counts: Numbers, doubted: float) -> Numbers:
