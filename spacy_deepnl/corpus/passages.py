@@ -18,7 +18,6 @@ from spacy_deepnl.corpus.conllu import is_conllu, read_conllu
 from spacy_deepnl.corpus.counts import parse_count
 from spacy_deepnl.corpus.docbin import read_docbin
 from spacy_deepnl.corpus.records import (
-    find_field,
     is_missing,
     make_record,
     read_rows,
@@ -67,16 +66,12 @@ class Passage(NamedTuple):
 
 @dataclass(frozen=True)
 class PassageReader:
-    """Labels, times and counts are read only from a column that is named.
-
-    finds_time: Without a `time_column`, read the field "time" of records that have it.
-    """
+    """Labels, times and counts are read only from a column that is named."""
 
     encoding: str = "utf-8"
     text_column: str | int | None = None
     label_column: str | int | None = None
     time_column: str | int | None = None
-    finds_time: bool = False
     count_column: str | int | None = None
 
     def read(self, source: Any) -> Iterator[Passage]:
@@ -147,8 +142,6 @@ class PassageReader:
         column = text_column or self.text_column
         label = _field(fields, self.label_column, "--label-column", path, line)
         time = _field(fields, self.time_column, "--time-column", path, line)
-        if self.finds_time and self.time_column is None:
-            time = fields.get(find_field(fields, "time"))
         count = _field(fields, self.count_column, "--count-column", path, line)
         ending = (
             None if is_missing(label) else str(label).strip() or None,

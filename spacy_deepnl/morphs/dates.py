@@ -111,7 +111,10 @@ class Calendar:
 
 @dataclass(frozen=True)
 class PostReader(PassageReader):
-    """A passage's `time` is a place in the `calendar`."""
+    """A passage's `time` is a place in the `calendar`.
+
+    Without a `time_column`, it reads the field "time" of the records that have one.
+    """
 
     calendar: Calendar = field(default_factory=Calendar)
 
@@ -122,9 +125,11 @@ class PostReader(PassageReader):
         line: int,
         text_column: str | None = None,
     ) -> Iterator[Passage]:
-        if (name := find_field(fields, self.time_column or "time")) is not None:
-            fields = {**fields, name: self.calendar.add(fields[name], path, line)}
-        return super()._read_row(fields, path, line, text_column)
+        if (name := find_field(fields, self.time_column or "time")) is None:
+            return super()._read_row(fields, path, line, text_column)
+        place = self.calendar.add(fields[name], path, line)
+        passages = super()._read_row({**fields, name: place}, path, line, text_column)
+        return (passage._replace(time=place) for passage in passages)
 
 
 def _as_iso(text: str) -> str | None:

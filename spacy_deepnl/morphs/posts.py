@@ -80,7 +80,7 @@ def read_posts(
     """discovers: Make one term of each phrase that may be a morph.
     by_file: Label each post with its file, which `Posts.slots` needs.
     """
-    reader = PostReader(encoding, text_column, None, time_column, finds_time=True)
+    reader = PostReader(encoding, text_column, None, time_column)
     passages = reader.read(source)
     entities: Counter[str] = Counter()
     if by_file:
