@@ -1,6 +1,6 @@
 """The corpora with known morphs, and the resolvers built from them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,10 +40,14 @@ class MorphSet(NamedTuple):
     def candidates(self, run: Run) -> list[str]:
         return read_names(self.file(run, "candidates.txt"), "candidate")
 
+    def unseen(self, run: Run) -> Iterator[str]:
+        posts = enumerate(read_records(self.file(run)))
+        return (post.text for i, post in posts if _is_unseen(i))
+
     def pipeline(self, run: Run, variant: str = "lists", **changes: Any) -> Language:
         """Built from both lists with default settings, except for `changes`.
 
-        The variant "untimed" is given the texts alone.
+        The variant "untimed" is given the texts alone, and "most" lacks `unseen`.
         """
 
         def build(scratch: Path) -> Path:
@@ -52,6 +56,9 @@ class MorphSet(NamedTuple):
             corpus: Any = self.file(run)
             if variant == "untimed":
                 corpus = (record.text for record in read_records(corpus))
+            elif variant == "most":
+                posts = enumerate(read_records(corpus))
+                corpus = (post.text for i, post in posts if not _is_unseen(i))
             spacy_deepnl.resolve_morphs(corpus, scratch / "model", **options)
             return scratch / "model"
 
@@ -73,6 +80,16 @@ SANGUO, REDDIT, WEIBO = SETS = (
     MorphSet("reddit_nba", "en"),
     MorphSet("weibo_ced", "zh"),
 )
+
+
+def pdnc(run: Run) -> list[MorphSet]:
+    folders = sorted(p for p in (run.data / "morphs/pdnc").iterdir() if p.is_dir())
+    return [MorphSet(f"pdnc/{folder.name}", "en") for folder in folders]
+
+
+def _is_unseen(number: int) -> bool:
+    """A fifth of the posts, in runs, since neighbours share their words."""
+    return number // 20 % 5 == 0
 
 
 def resolver(nlp: Language) -> Any:

@@ -21,8 +21,6 @@ import numpy as np
 from spacy.language import Language
 
 import spacy_deepnl
-from spacy_deepnl.corpus.names import NameFinder
-from spacy_deepnl.corpus.records import read_records
 from spacy_deepnl.morphs.building import build_index
 from spacy_deepnl.morphs.discovery import is_same_name, possible_morphs
 from spacy_deepnl.morphs.encoding import word_vectors
@@ -33,9 +31,9 @@ from spacy_deepnl.morphs.profiles import Mentions, tally
 from spacy_deepnl.morphs.settings import MorphSettings
 from spacy_deepnl.workflows.pipelines import blank_pipeline
 
-from .. import wikipedia
 from ..machine import megabytes
-from ..morph_sets import REDDIT, SANGUO, SETS, WEIBO, MorphSet, fit_weights, resolver
+from ..morph_marking import marking
+from ..morph_sets import REDDIT, SETS, WEIBO, MorphSet, fit_weights, pdnc, resolver
 from ..report import Row, Target
 from ..run import Run, in_fresh_process
 
@@ -43,7 +41,6 @@ Pair = tuple[str, str]
 
 DEPTHS = (1, 5, 10, 20)
 DISCOVERIES = 100
-MENTIONS_PER_MORPH = 30
 RANKED_CANDIDATES = 10_000
 ABLATIONS: dict[str, dict[str, Any]] = {
     "the paper's settings": {},
@@ -211,8 +208,7 @@ def paper(run: Run) -> Iterator[Row]:
 
 def novels(run: Run) -> Iterator[Row]:
     """The five novels of pdnc, which had no part in any choice."""
-    folders = sorted(p for p in (run.data / "morphs/pdnc").iterdir() if p.is_dir())
-    books = [MorphSet(f"pdnc/{folder.name}", "en") for folder in folders]
+    books = pdnc(run)
     for method in WEIGHTS:
         results = {
             s: scores(run, s, s.pipeline(run, method, method=method)) for s in books
@@ -225,40 +221,6 @@ def novels(run: Run) -> Iterator[Row]:
         yield Row(
             f"Right of the {accepted} accepted, pdnc, {method}", right, decimals=0
         )
-
-
-def marking(run: Run) -> Iterator[Row]:
-    """With the gold pairs confirmed. In other text, few mentions are nicknames."""
-
-    def texts(morph_set: MorphSet) -> Iterator[str]:
-        return (record.text for record in read_records(morph_set.file(run)))
-
-    for morph_set, title, source in (
-        *((s, "its own posts", texts(s)) for s in SETS),
-        (REDDIT, "Wikipedia", islice(wikipedia.paragraphs(run.data), 30_000)),
-        (SANGUO, WEIBO.name, texts(WEIBO)),
-    ):
-        nlp = morph_set.pipeline(run)
-        for morph, target in morph_set.pairs(run):
-            resolver(nlp).confirm(morph, target)
-        finder = NameFinder(morph_set.morphs(run))
-        marked: dict[str, list[bool]] = defaultdict(list)
-        for text in source:
-            mentions = [
-                (start, morph)
-                for start, end, morph in finder.find(text)
-                if text[start:end] == morph and len(marked[morph]) < MENTIONS_PER_MORPH
-            ]
-            if mentions:
-                doc = nlp(text)
-                starts = {span.start_char for span in doc.spans["morphs"]}
-                for start, morph in mentions:
-                    marked[morph].append(start in starts)
-        marks = [mark for values in marked.values() for mark in values]
-        measure = (
-            f"% marked of {len(marks)} mentions of {morph_set.name}'s morphs in {title}"
-        )
-        yield Row(measure, 100 * mean(marks), decimals=1)
 
 
 def seconds(*arguments: object) -> float:

@@ -14,7 +14,7 @@ from spacy_deepnl.vectors.search import unit_rows
 from spacy_deepnl.vectors.terms import BOUNDARY
 from spacy_deepnl.vectors.training import Floats
 
-# A wide context shows what a phrase is about, and a narrow one what kind of thing it is.
+# A wide context shows what a phrase is about; a narrow one, what kind of thing it is.
 WIDE_WINDOW, NARROW_WINDOW = 10, 3
 COMMON_SHARE = 1e-4  # a word this frequent has half its weight in a context
 CENTRE_ROWS = 20_000

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from itertools import accumulate
 
 import numpy as np
 
@@ -52,6 +53,16 @@ def count_familiar_forms(
         pairs = zip(left[is_form].tolist(), right[is_form].tolist(), strict=True)
         forms.update(words[a] + words[b] for a, b in pairs)
     return forms
+
+
+def crossed_edges(before: str, name: str, after: str) -> int:
+    """How many of a name's two ends lie inside a word, as 关公's do in 公关公司."""
+    import rjieba  # which builds its dictionary on import
+
+    cuts = set(
+        accumulate(map(len, rjieba.cut(before + name + after, False)), initial=0)
+    )
+    return len({len(before), len(before) + len(name)} - cuts)
 
 
 def _tag(word: str, *, guess: bool) -> list[tuple[str, str]]:

@@ -101,7 +101,8 @@ class MorphIndex:
         if (row := self.find(term)) is not None:
             return int(self.counts[row])
         key = np.uint64(rare_key(term.strip()))
-        return int(self.rare_counts[self.rare_keys == key].sum())
+        place = self.rare_keys.searchsorted(key)
+        return int(self.rare_counts[place]) if key in self.rare_keys[place:][:1] else 0
 
     def morph_row(self, morph: str) -> int:
         """Raises InputError unless there is enough evidence to rank for `morph`."""

@@ -1,8 +1,7 @@
 """Telling a morph's use as a nickname from its use as an ordinary word.
 
 There are no labels, so the words around a mention are held to the standard of those
-around the candidates' own names: strictly if the morph is also a word, and leniently if
-it is written as a name.
+around the candidates' own names. All weights are in log odds of the nickname.
 """
 
 from collections.abc import Iterable, Sequence
@@ -10,21 +9,22 @@ from itertools import takewhile
 
 import numpy as np
 
-from spacy_deepnl.corpus.names import fold
 from spacy_deepnl.morphs.index import CODE_SCALE, MorphIndex
-from spacy_deepnl.morphs.lexicon import Kind
 from spacy_deepnl.morphs.times import Ints
 from spacy_deepnl.vectors.search import unit_rows
 
-# Each pair is for a word, and then for a name.
-# The percentage of the candidates' own mentions that would fail to fit.
-FAILING = 15, 1
-# The subject is another if words that the corpus lacks outweigh the rest by this much.
-STRANGE_WORDS = 2.5, 4
-# The share of such words in text on another subject, and its range in the corpus's own.
-STRANGE_ELSEWHERE, STRANGE_HERE = 0.6, (0.05, 0.3)
-# No more is asked of a fit, however uniform the corpus.
-GOOD_FIT = 0.3, 0.1
+# Text on another subject has words that are rarer in the corpus than its own are.
+# A word whose log count is this far below the mean speaks for neither.
+NEUTRAL_RARITY, SUBJECT_WEIGHT = 1.25, 0.8
+# Natural text has at least this entropy, in nats. A corpus that repeats a few words
+# would otherwise make every other word look foreign.
+LEAST_ENTROPY = 6.3
+NAME_WEIGHT, MOST_NAMES, TARGET_WEIGHT = 1.3, 2, 3.0
+# Each pair is for a morph that is written as a word, and then as a name.
+FIT_WEIGHT = 8.0, 2.5
+FAILING = 15, 1  # the percentage of the candidates' own mentions that would fail to fit
+GOOD_FIT = 0.3, 0.1  # no more is asked of a fit, however uniform the corpus
+DOUBTED_WORDS = 2  # a fit of so few words gets half the trust
 SAMPLED_MENTIONS, SAMPLED_WINDOW = 1000, 6
 
 
@@ -36,44 +36,42 @@ class Usage:
         rows = sorted(set(targets))
         shares = (index.counts / index.counts.sum()).astype("float32")
         self._usual = shares @ index.codes / CODE_SCALE
-        rare = index.rare_counts.sum()
-        here = np.clip(rare / (rare + index.counts.sum()), *STRANGE_HERE)
-        # A familiar word's log-likelihood ratio, in units of a strange one's.
-        familiar = np.log((1 - here) / (1 - STRANGE_ELSEWHERE))
-        self._familiar_weight = familiar / np.log(STRANGE_ELSEWHERE / here)
         contexts = index.contexts[rows]
         sums = contexts @ index.codes / CODE_SCALE
         subjects = unit_rows(sums - np.outer(contexts.sum(axis=1), self._usual))
         self._subjects = dict(zip(rows, subjects, strict=True))
+        # Each use leaves itself out of its word's count, as a new text's would be.
+        counts = np.append(index.counts, index.rare_counts.clip(max=index.min_count))
+        mean = np.average(np.log(counts - 0.5), weights=counts)
+        self._neutral = min(mean, np.log(counts.sum()) - LEAST_ENTROPY) - NEUTRAL_RARITY
 
-    def is_nickname(
-        self,
-        mention: str,
-        morph: str,
-        target: str,
-        words: Sequence[str],
-        starts_sentence: bool,
-    ) -> bool:
-        """words: Those around the mention, without function words."""
+    def evidence(
+        self, morph: str, target: str, words: Sequence[str], is_name: bool
+    ) -> float:
+        """words: Those around a mention, without function words."""
         index = self._index
         row, target_row = index.find(morph), index.find(target)
-        kind = Kind.CASED if row is None else index.kinds[row]
-        is_lowered = mention != morph and mention.islower()
-        if kind == Kind.CASED and (is_lowered or mention[1:] != morph[1:]):
-            return False
-        rows = [r for r in map(index.find, words) if r is None or r != row]
-        known = [r for r in rows if r is not None]
-        if row is None or target_row not in self._subjects or target_row in known:
-            return True
-        if not known and is_lowered:
-            return not rows
-        owes_capital = starts_sentence and mention == fold(mention).capitalize()
-        is_name = kind not in (Kind.WORD, Kind.CASED) and not is_lowered
-        is_name &= not (owes_capital and mention[0].isupper())
-        strange = len(rows) - (1 + self._familiar_weight) * len(known)
-        if strange > STRANGE_WORDS[is_name]:
-            return False
-        return not known or self.fit(known, target_row) >= index.least_fits[is_name]
+        if row is None or target_row not in self._subjects:
+            return 0.0
+        found = [(word, r) for word in words if (r := index.find(word)) != row]
+        known = [r for _, r in found if r is not None]
+        # Rare numbers and links were not counted.
+        counts = [index.count(w) for w, r in found if r is not None or w.isalpha()]
+        subject = (np.log(np.add(counts, 0.5)) - self._neutral).sum()
+        subject *= SUBJECT_WEIGHT / (len(counts) + 1) ** 0.5
+        odds = TARGET_WEIGHT * (target_row in known)
+        if is_name:
+            names = sum(r in index.columns for r in known)
+            # Where every name-like term is a candidate, one nearby says little.
+            is_listed = index.candidate_source != "terms"
+            odds += subject + NAME_WEIGHT * min(names, MOST_NAMES) * is_listed
+        else:  # the corpus has the word's ordinary sense too
+            odds += min(subject, 0)
+        if known:
+            margin = self.fit(known, target_row) - index.least_fits[is_name]
+            trust = len(known) / (len(known) + DOUBTED_WORDS)
+            odds += FIT_WEIGHT[is_name] * margin * trust
+        return float(odds)
 
     def fit(self, rows: list[int], target: int) -> float:
         """The cosine between some terms and those that are usual near the target."""

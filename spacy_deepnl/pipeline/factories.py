@@ -182,11 +182,17 @@ def make_senses(
 @Language.factory(
     "deepnl_morph_resolver",
     assigns=["doc.spans", "span._.confidence"],
-    default_config={"spans_key": "morphs", "threshold": 0.5},
+    default_config={"spans_key": "morphs", "threshold": 0.5, "min_context_fit": 0.5},
 )
 def make_morph_resolver(
-    nlp: Language, name: str, spans_key: str, threshold: float
+    nlp: Language, name: str, spans_key: str, threshold: float, min_context_fit: float
 ) -> Callable[..., Any]:
     from spacy_deepnl.pipeline.morph_resolver import MorphResolver
 
-    return MorphResolver(nlp, name, spans_key=spans_key, threshold=threshold)
+    return MorphResolver(
+        nlp,
+        name,
+        spans_key=spans_key,
+        threshold=threshold,
+        min_context_fit=min_context_fit,
+    )

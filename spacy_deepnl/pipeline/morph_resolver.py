@@ -15,6 +15,7 @@ from spacy_deepnl.corpus.chinese import ChineseTokenizer
 from spacy_deepnl.corpus.name_lists import read_names
 from spacy_deepnl.corpus.names import fold
 from spacy_deepnl.files import InputError, excerpt
+from spacy_deepnl.morphs.decisions import Decisions
 from spacy_deepnl.morphs.discovery import discover
 from spacy_deepnl.morphs.explanation import explain
 from spacy_deepnl.morphs.index import MorphIndex
@@ -40,15 +41,26 @@ class MorphResolver(Pipe):
     """
 
     def __init__(
-        self, nlp: Language, name: str, *, spans_key: str, threshold: float
+        self,
+        nlp: Language,
+        name: str,
+        *,
+        spans_key: str,
+        threshold: float,
+        min_context_fit: float = 0.5,
     ) -> None:
-        if not 0 <= threshold <= 1:
-            raise ValueError(f"threshold is {threshold}; use a number from 0 to 1")
+        for key, value in (
+            ("threshold", threshold),
+            ("min_context_fit", min_context_fit),
+        ):
+            if not 0 <= value <= 1:
+                raise ValueError(f"{key} is {value}; use a number from 0 to 1")
         register_extensions()
         self.vocab = nlp.vocab
         self.name = name
         self.spans_key = spans_key
         self.threshold = threshold
+        self.min_context_fit = min_context_fit
         self.cfg: dict[str, Any] = {
             "format_version": FORMAT_VERSION,
             "morphs": [],
@@ -58,12 +70,10 @@ class MorphResolver(Pipe):
         }
         self._index: MorphIndex | None = None
         self._marker: MorphMarker | None = None
-        # The decisions, by each morph's `_key`. Rejected targets are folded.
-        self._confirmed: dict[int | str, str] = {}
-        self._rejected: dict[int | str, set[str]] = {}
         tokenizer: Any = nlp.tokenizer
         is_ours = isinstance(tokenizer, ChineseTokenizer)
         self._whole_names = tokenizer.names if is_ours else None
+        self._refresh()
 
     @property
     def index(self) -> MorphIndex:
@@ -151,11 +161,11 @@ class MorphResolver(Pipe):
             candidates = read_names(candidates, "candidate", encoding)
         elif options.get("ner") is None:
             candidates = self.cfg["candidates"]
-        decisions = _respelled(self.cfg, listed)
+        confirmed, rejected = self._decisions.respelled(listed)
         index = index_corpus(
             corpus,
             nlp,
-            morphs=[*listed, *decisions["confirmed"]],
+            morphs=[*listed, *confirmed],
             discovers=morphs is None,
             candidates=candidates,
             encoding=encoding,
@@ -166,7 +176,9 @@ class MorphResolver(Pipe):
                 f"none of the morphs {excerpt(listed)} occurs in the corpus; "
                 "check --morphs, --encoding and --lang"
             )
-        self.cfg.update(decisions, morphs=listed, candidates=candidates)
+        self.cfg.update(
+            morphs=listed, candidates=candidates, confirmed=confirmed, rejected=rejected
+        )
         self.index = index
         for morph in listed:
             try:
@@ -197,23 +209,12 @@ class MorphResolver(Pipe):
 
     def confirm(self, morph: str, target: str) -> None:
         """Make `target` the answer for `morph`. The corpus need not have either."""
-        morph, target = self._spelling(morph), self._spelling(target)
-        for spelling in self._decided("confirmed", morph):
-            del self.cfg["confirmed"][spelling]
-        self.cfg["confirmed"][morph] = target
-        for spelling in self._decided("rejected", morph):
-            rejected = self.cfg["rejected"][spelling]
-            rejected[:] = [name for name in rejected if fold(name) != fold(target)]
+        self._decisions.confirm(self._spelling(morph), self._spelling(target))
         self._refresh()
 
     def reject(self, morph: str, target: str) -> None:
         """Never give `target` for `morph`. This undoes `confirm`."""
-        morph, target = self._spelling(morph), self._spelling(target)
-        for spelling in self._decided("confirmed", morph):
-            if fold(self.cfg["confirmed"][spelling]) == fold(target):
-                del self.cfg["confirmed"][spelling]
-        if target not in (rejected := self.cfg["rejected"].setdefault(morph, [])):
-            rejected.append(target)
+        self._decisions.reject(self._spelling(morph), self._spelling(target))
         self._refresh()
 
     def table(self) -> list[Row]:
@@ -227,7 +228,7 @@ class MorphResolver(Pipe):
                 continue
             target, confidence = best[0] if best else (None, None)
             status = "accepted" if self.resolve(morph) else "unsure"
-            if self._key(morph) in self._confirmed:
+            if self._decisions.target(morph) is not None:
                 status = "confirmed"
             rows.append(self._row(morph, target, confidence, status))
         return rows
@@ -242,7 +243,7 @@ class MorphResolver(Pipe):
         rows: list[Row] = []
         for row, column, confidence in discover(index):
             morph, target = index.words[row], index.names[column]
-            if row not in known and fold(target) not in self._rejected.get(row, ()):
+            if row not in known and fold(target) not in self._decisions.barred(morph):
                 rows.append(self._row(morph, target, confidence, "proposed"))
         return rows[: max(k, 0)]
 
@@ -252,7 +253,9 @@ class MorphResolver(Pipe):
             marker = self._marker = MorphMarker(
                 self.index, self.table(), self.threshold
             )
-        store_morphs(doc, self.spans_key, marker.mark(doc))
+        marks = marker.mark(doc, self.min_context_fit)
+        store_morphs(doc, self.spans_key, [(m.span, m.confidence) for m in marks])
+        doc.spans[self.spans_key].attrs["context_fits"] = [m.context_fit for m in marks]
         return doc
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
@@ -302,12 +305,9 @@ class MorphResolver(Pipe):
 
     def _refresh(self) -> None:
         self._marker = None
-        self._confirmed = {self._key(m): t for m, t in self.cfg["confirmed"].items()}
-        self._rejected = {}
-        for morph, targets in self.cfg["rejected"].items():
-            self._rejected.setdefault(self._key(morph), set()).update(
-                map(fold, targets)
-            )
+        self._decisions = Decisions(
+            self.cfg["confirmed"], self.cfg["rejected"], self._key
+        )
         if self._whole_names is not None and self._index is not None:
             # Name-like terms are the segmenter's own words already.
             named = [] if self._index.candidate_source == "terms" else self.candidates
@@ -317,10 +317,9 @@ class MorphResolver(Pipe):
         self, morph: str, k: int, *, by_cosine: bool = False
     ) -> list[tuple[str, float]]:
         index, morph = self.index, self._spelling(morph)
-        key = self._key(morph)
-        barred = [*self._rejected.get(key, ())]
+        barred = [*self._decisions.barred(morph)]
         first = []
-        if (confirmed := self._confirmed.get(key)) is not None:
+        if (confirmed := self._decisions.target(morph)) is not None:
             first, barred = [(confirmed, 1.0)], [*barred, fold(confirmed)]
             if index.count(morph) < index.min_count:
                 return first[: max(k, 0)]
@@ -339,10 +338,6 @@ class MorphResolver(Pipe):
         """What all spellings of one term share, however a decision was typed."""
         row = None if self._index is None else self._index.find(morph)
         return fold(morph) if row is None else row
-
-    def _decided(self, verdict: str, morph: str) -> list[str]:
-        key = self._key(morph)
-        return [other for other in self.cfg[verdict] if self._key(other) == key]
 
     def _spelling(self, name: str) -> str:
         """A name as the corpus writes it."""
@@ -367,20 +362,3 @@ class MorphResolver(Pipe):
             "confidence": confidence and round(confidence, 4),
             "status": status,
         }
-
-
-def _respelled(cfg: dict[str, Any], listed: list[str]) -> dict[str, Any]:
-    """The decisions, moved to the letter case in which a new list has their morphs."""
-    spellings = {fold(morph): morph for morph in listed}
-
-    def respell(morph: str) -> str:
-        return morph if morph in listed else spellings.get(fold(morph), morph)
-
-    confirmed: dict[str, str] = {}
-    rejected: dict[str, list[str]] = {}
-    for morph, target in cfg["confirmed"].items():
-        is_taken = respell(morph) in confirmed or respell(morph) in cfg["confirmed"]
-        confirmed[morph if is_taken else respell(morph)] = target
-    for morph, targets in cfg["rejected"].items():
-        rejected.setdefault(respell(morph), []).extend(targets)
-    return {"confirmed": confirmed, "rejected": rejected}
