@@ -7,7 +7,8 @@ cpdef enum Symbol:
     OWNER = 3  # a possessive pronoun, or a few words and 's
     DEFINITE = 4
     INDEFINITE = 5
-    FIRST_WORD = 6
+    PASSIVE = 6  # a few HELPERs, one of which is a BE
+    FIRST_WORD = 7
 
 cpdef enum Role:
     # Bits that say what a token can do besides matching an edge.
@@ -15,10 +16,13 @@ cpdef enum Role:
     QUOTE = 2  # passed over
     CLITIC = 4  # ends an OWNER
     BREAK = 8  # in no gap or slot
+    HELPER = 16  # as each word of "have not been" is
+    BE = 32
 
 cpdef enum Limit:
     LONGEST_MATCH = 62
     LONGEST_SLOT = 3
+    LONGEST_PASSIVE = 5
     # A match's cost is its inflections, and this for each word put in, swapped or lost.
     CHANGE = 64
 
@@ -106,6 +110,7 @@ cdef class IdiomTrie:
         cdef bint inside = at > search.start
         cdef int32_t child, form, symbol, extra
         cdef Py_ssize_t r, source, end
+        cdef uint8_t seen = 0
         for source in range(2):
             form = search.forms[2 * at + source]
             if source and form == search.forms[2 * at]:
@@ -121,7 +126,7 @@ cdef class IdiomTrie:
                         search, child, at + 1, cost + extra + source,
                         own | bit if extra < CHANGE else own, found,
                     )
-        for symbol in range(COMMA, FIRST_WORD):
+        for symbol in range(COMMA, PASSIVE):
             child = self._special(node, symbol)
             if child and symbol != OWNER:  # leave it out
                 extra = 0 if symbol == COMMA else CHANGE
@@ -136,6 +141,14 @@ cdef class IdiomTrie:
                         self._step(search, child, end + 1, cost + 1, own, found)
         if not inside:
             return 0
+        child = self._special(node, PASSIVE)
+        if child:
+            for end in range(at, min(at + LONGEST_PASSIVE, search.stop)):
+                if not search.roles[end] & HELPER:
+                    break
+                seen |= search.roles[end]
+                if seen & BE:
+                    self._step(search, child, end + 1, cost + 1, own, found)
         if search.roles[at] & HYPHEN:
             self._step(search, node, at + 1, cost, own | bit, found)
         elif search.roles[at] & QUOTE:

@@ -94,6 +94,16 @@ BREAKS = (PREPOSITIONS - PARTICLES - {"of"}) | _set(
 AUXILIARIES = _set(
     "am is are was were been being has had will would can could may might must should"
 )
+PASSIVE_VERBS = _set("be get gets getting got gotten").union(_IRREGULAR["be"])
+# These may stand with one, between a subject and its participle.
+PASSIVE_HELPERS = AUXILIARIES | _set(
+    "have having 've 'd 'll ca wo shall do does did to not n't never ever all also "
+    "already just now soon still then finally really actually"
+)
+# With another verb, two bare words are as likely a compound: "cover story".
+LIGHT_VERBS = _set(
+    "bring cast give keep lay lose make pay pull shed split take throw wreak"
+)
 # Each needs something after it.
 OPENERS = (BREAKS - PREPOSITIONS) | _set(
     "a an the my your his its our their that than whether how be been has have had"
@@ -134,6 +144,15 @@ def verb_forms(word: str) -> list[str]:
     else:
         forms = [word + "ed", word + "ing"]
     return [*plurals(word), *forms, *_IRREGULAR.get(word, ())]
+
+
+def participles(word: str) -> list[str]:
+    """Past ones, again with some that do not exist."""
+    regular = [form for form in verb_forms(word) if form.endswith("ed")]
+    if word not in _IRREGULAR:
+        return regular
+    is_unchanged = word in ("run", "beat") or not _IRREGULAR[word]
+    return [*[word] * is_unchanged, *_IRREGULAR[word], *regular]
 
 
 BASE_FORMS = {

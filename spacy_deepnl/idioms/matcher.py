@@ -54,9 +54,8 @@ class IdiomMatcher:
         edges = {0: 0}
         nodes = [[-1, 0, -1, 0]]
         self._firsts_by_last: dict[str, set[str]] = defaultdict(set)
-        for number, words in enumerate(idioms):
-            elements = grammar.parse(words)
-            most_cost = (grammar.changes_allowed(elements, max_gap) + 1) * _CHANGE - 1
+        for number, elements, changes in _patterns(idioms, grammar, max_gap):
+            most_cost = (changes + 1) * _CHANGE - 1
             fixed = [(e.text, *e.forms) for e in elements if isinstance(e, Word)]
             for last in fixed[-1]:
                 self._firsts_by_last[last].update(fixed[0])
@@ -93,6 +92,18 @@ class IdiomMatcher:
         tables = list(map(_table, words.docs))
         tokens = tables[0] if len(tables) == 1 else np.concatenate(tables)
         return _resolve(list(map(Match._make, self._trie.match(words, tokens))))
+
+
+def _patterns(
+    idioms: Iterable[Sequence[str]], grammar: Grammar, max_gap: int
+) -> Iterator[tuple[int, list[Element], int]]:
+    """Each idiom's number, an order of its words, and how many changes that takes."""
+    for number, words in enumerate(idioms):
+        elements = grammar.parse(words)
+        changes = grammar.changes_allowed(elements, max_gap)
+        yield number, elements, changes
+        if max_gap and (passive := grammar.passive(elements)):
+            yield number, passive, min(changes, 1)
 
 
 def _table(doc: Doc) -> Any:

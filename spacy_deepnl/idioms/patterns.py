@@ -23,6 +23,10 @@ _BRACKETED_SLOT = re.compile(
     rf"[(\[] ((?:{'|'.join(_OBJECTS)}|one|oneself|your|yourself)(?: 's)?) [)\]]"
 )
 _ARTICLES = {"the": Symbol.DEFINITE, "a": Symbol.INDEFINITE, "an": Symbol.INDEFINITE}
+_STATIVE = ("be", "have", "get", "go", "come", "become", "look")
+_AFTER_OBJECT = english.PREPOSITIONS | english.PARTICLES
+_NO_NOUN = {*english.FUNCTION_WORDS, *Symbol, "oneself", "yourself"}
+_CLAUSAL = {*english.BREAKS, *english.OBJECTS, Symbol.OBJECT, Symbol.COMMA}
 
 
 class Word(NamedTuple):
@@ -77,6 +81,31 @@ class Grammar:
             words = words[1:]
         return list(self._elements(words, verbs))
 
+    def passive(self, elements: list[Element]) -> list[Element] | None:
+        """The order of "the cat was let out of the bag", if a verb has an object."""
+        verb, *rest = elements
+        if not self.is_english or not isinstance(verb, Word) or verb.text in _STATIVE:
+            return None
+        texts = [e.text if isinstance(e, Word) else e for e in rest]
+        start = int(bool(texts) and texts[0] in english.PARTICLES)
+        ends = (i for i in range(start, len(rest)) if texts[i] in _AFTER_OBJECT)
+        end = next(ends, len(rest))
+        subject = texts[start:end]
+        if not subject or subject[-1] in _NO_NOUN or not _CLAUSAL.isdisjoint(subject):
+            return None
+        is_led = subject[0] in (*_ARTICLES.values(), Symbol.OWNER, "all", "no")
+        forms = english.participles(verb.text)
+        if not (verb.forms and forms and (is_led or verb.text in english.LIGHT_VERBS)):
+            return None
+        participle = Word(forms[0], (*forms[1:], *self.forms.get(verb.text, ())))
+        return [
+            *rest[start:end],
+            Symbol.PASSIVE,
+            participle,
+            *rest[:start],
+            *rest[end:],
+        ]
+
     def changes_allowed(self, elements: list[Element], max_gap: int) -> int:
         """Compounds ("red tape") and phrases of one content word ("on the house") stop
         being idioms when a word is put in. Verbs and longer phrases are freer."""
@@ -103,6 +132,10 @@ class Grammar:
         if self.is_english:
             yield from ((word, Role.CLITIC) for word in ("'s", "'"))
             yield from ((word, Role.BREAK) for word in sorted(english.BREAKS))
+            yield from ((word, Role.HELPER) for word in sorted(english.PASSIVE_HELPERS))
+            yield from (
+                (word, Role.HELPER | Role.BE) for word in sorted(english.PASSIVE_VERBS)
+            )
 
     def spellings(
         self, words: Sequence[str], known: Collection[str]

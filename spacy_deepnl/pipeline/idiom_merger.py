@@ -2,15 +2,13 @@
 
 import logging
 import os
-from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import groupby, pairwise
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy
 from spacy.language import Language
-from spacy.strings import get_string_id
 from spacy.tokens import Doc, Span, SpanGroup, Token
 from spacy.training import Example, validate_examples
 from thinc.api import (
@@ -23,12 +21,12 @@ from thinc.api import (
 
 from spacy_deepnl.corpus.phrases import read_phrases
 from spacy_deepnl.files import InputError, excerpt
+from spacy_deepnl.idioms.chunking import segment_query
 from spacy_deepnl.idioms.lexicon import Idiom, Lexicon
-from spacy_deepnl.idioms.matcher import Match
 from spacy_deepnl.idioms.patterns import Word, split_phrase
 from spacy_deepnl.idioms.text import fold
 from spacy_deepnl.kernels import Words
-from spacy_deepnl.models.figurative import REACH, FigurativeModel, Use, is_initialized
+from spacy_deepnl.models.figurative import FigurativeModel, Use, is_initialized
 from spacy_deepnl.pipeline.component import Component
 from spacy_deepnl.pipeline.idiom_annotations import (
     Stored,
@@ -36,22 +34,12 @@ from spacy_deepnl.pipeline.idiom_annotations import (
     store_idiom,
 )
 from spacy_deepnl.pipeline.idiom_gold import LABEL, GoldIdioms
+from spacy_deepnl.pipeline.idiom_matches import Found, locate, uses_of
 from spacy_deepnl.pipeline.merging import merge_spans
 
 logger = logging.getLogger(__name__)
 
 LONGEST_IDIOM, WIDEST_GAP = 40, 8  # within the longest match that the kernel makes
-# In `segment`, an idiom that is certain outweighs collocations; others yield to them.
-CERTAIN_WORTH, OTHER_WORTH = 100.0, 1.0
-
-
-class Found(NamedTuple):
-    doc: int  # its number in the batch
-    start: int
-    end: int
-    idiom: Idiom
-    own: list[int] | None  # its tokens, if it is gapped
-    figurative: float | None = None
 
 
 class IdiomMerger(Component):
@@ -135,33 +123,7 @@ class IdiomMerger(Component):
 
     def segment(self, query: str) -> list[str]:
         """The query's units: names, collocations, idioms and single words."""
-        idioms, matcher = self.lexicon.compiled()
-        has_spaces = self.vocab.writing_system.get("has_letters", True)
-        chunks, lower = query.split(), query.lower().split()
-        # Most queries need no Doc, which takes longer than all the rest.
-        if (
-            has_spaces
-            and all(map(str.isalnum, chunks))
-            and not matcher.may_match(lower)
-        ):
-            return [" ".join(chunks[a:b]) for a, b in self.lexicon.segmenter()(lower)]
-        doc = self.nlp.make_doc(query)
-        words = Words([doc])
-        worths = {True: CERTAIN_WORTH, False: OTHER_WORTH}
-        matches = [
-            (match.start, match.end, worths[idioms[match.idiom].idiomaticity == 1])
-            for match in matcher(words)
-            if not match.is_gapped
-        ]
-        texts, starts = words.texts(), doc.to_array("IDX")[words.positions].tolist()
-        segments = self.lexicon.segmenter()(list(map(fold, texts)), matches)
-        cuts = [starts[start] for start, _ in segments]
-        if has_spaces:  # keep "women's" whole
-            cuts = [cut for cut in cuts if cut == 0 or query[cut - 1].isspace()]
-        return [
-            " ".join(query[start:end].split())
-            for start, end in pairwise([*cuts, len(query)])
-        ]
+        return segment_query(query, self.lexicon, self.nlp)
 
     def predict(self, docs: Iterable[Doc]) -> list[Found]:
         words = Words(docs)
@@ -169,10 +131,10 @@ class IdiomMerger(Component):
         matches = matcher(words)
         if not matches:
             return []
-        found = list(_locate(words, matches, idioms))
+        found = list(locate(words, matches, idioms))
         if not self.cfg["trained"]:
             return found
-        uses = _uses(words, matches, idioms)
+        uses = uses_of(words, matches, idioms)
         chances = self.model.ops.sigmoid(self.model.predict(uses))[:, 0].tolist()
         return [
             item._replace(figurative=chance)
@@ -314,13 +276,13 @@ class IdiomMerger(Component):
         idioms, matcher = self.lexicon.compiled()
         golds = [GoldIdioms(example.reference, self.spans_key) for example in examples]
         matches, judged, truths = matcher(words), [], []
-        for match, item in zip(matches, _locate(words, matches, idioms), strict=True):
+        for match, item in zip(matches, locate(words, matches, idioms), strict=True):
             span = words.docs[item.doc][item.start : item.end]
             place = span.start_char, span.end_char, item.idiom.phrase
             if (truth := golds[item.doc].is_figurative(*place)) is not None:
                 judged.append(match)
                 truths.append(truth)
-        return _uses(words, judged, idioms), truths
+        return uses_of(words, judged, idioms), truths
 
     def _find_head(self, span: Span) -> Token:
         first = span[0]
@@ -331,42 +293,6 @@ class IdiomMerger(Component):
 
 def find_merger(nlp: Language) -> IdiomMerger | None:
     return next((p for _, p in nlp.components if isinstance(p, IdiomMerger)), None)
-
-
-def _locate(words: Words, matches: list[Match], idioms: list[Idiom]) -> Iterator[Found]:
-    """From the words of a batch to the tokens of a Doc."""
-    positions, bounds = words.positions, words.doc_bounds.tolist()
-    firsts = numpy.cumsum([0, *map(len, words.docs)]).tolist()
-    for match in matches:
-        doc = bisect_right(bounds, match.start) - 1
-        tokens = (positions[match.start : match.end] - firsts[doc]).tolist()
-        own = None
-        if match.is_gapped:
-            own = [tokens[i - match.start] for i in match.own_words()]
-        yield Found(doc, tokens[0], tokens[-1] + 1, idioms[match.idiom], own)
-
-
-def _uses(words: Words, matches: list[Match], idioms: list[Idiom]) -> list[Use]:
-    columns: list[Any] = ["LOWER", "ORTH"]
-    table = numpy.concatenate([doc.to_array(columns) for doc in words.docs])
-    (lower, orth), bounds = table[words.positions].T, words.bounds.tolist()
-    uses = []
-    for match in matches:
-        start, end, own = match.start, match.end, match.own_words()
-        sequence = bisect_right(bounds, start)
-        first, stop = bounds[sequence - 1 : sequence + 1]
-        inside = dict(enumerate(lower[start:end].tolist(), start))
-        capitals = [lower[i] != orth[i] for i in (start, end - 1)]
-        use = Use(
-            [inside.pop(i) for i in own],
-            list(inside.values()),
-            lower[max(first, start - REACH) : start].tolist()[::-1],
-            lower[end : min(stop, end + REACH)].tolist(),
-            get_string_id(idioms[match.idiom].phrase),
-            [match.changes, match.is_inflected, capitals[0] + 2 * capitals[1]],
-        )
-        uses.append(use)
-    return uses
 
 
 @serialize_attr.register(Lexicon)

@@ -137,6 +137,45 @@ def test_the_idiom_comes_first_and_the_name_last(found, lines):
     assert list(pandas.read_csv(found / "idioms.tsv", sep="\t").phrase) == list(rows)
 
 
+def test_quotation_marks_are_evidence(find, lines):
+    quoted = [line.replace("pink shade", "“pink shade,”") for line in lines[:500]]
+    phrases = ["pink shade", "sticky paper"]
+    plain, marked = (
+        rows_of(find(text, phrases=phrases, epochs=2))["pink shade"]
+        for text in (lines, quoted + lines[500:])
+    )
+    uses = sum(line.count("“") for line in quoted)
+    assert marked["quoted_share"] == pytest.approx(uses / marked["count"], abs=1e-4)
+    assert plain["quoted_share"] == 0
+    assert marked["idiomaticity"] > plain["idiomaticity"]
+
+
+def test_a_contraction_is_no_idiom(find, lines):
+    row = rows_of(find([line.replace("red tape", "cant") for line in lines], epochs=1))
+    assert (row["ca nt"]["type"], row["ca nt"]["idiomaticity"]) == ("ungrammatical", 0)
+
+
+def test_prose_makes_units_only_of_fixed_collocations(find, monkeypatch):
+    monkeypatch.setattr("spacy_deepnl.idioms.units.ENOUGH_TOKENS", 0)
+    rng = random.Random(0)
+    filler = [f"word{i}" for i in range(20)]
+    phrases = ["credit card", "New York", "check out", "very good", "very tall"]
+    phrases += ["very , very , very , very"]
+    texts = [
+        " , ".join([*rng.sample(filler, 3), phrase, *rng.sample(filler, 3)])
+        for phrase in [*phrases * 40, "checked out"]
+    ]
+    pipe = find(texts, epochs=1, min_idiomaticity=1).get_pipe("idioms")
+    assert "very good" in {row["phrase"] for row in pipe.table}
+    assert pipe.segment("checked out very good credit card new york") == [
+        "checked out",
+        "very",
+        "good",
+        "credit card",
+        "new york",
+    ]
+
+
 def test_the_evidence_can_be_read_back(found, lines):
     pipe = spacy.load(found).get_pipe("idioms")
     evidence = pipe.evidence("Apple Juice")

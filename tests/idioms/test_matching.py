@@ -80,6 +80,46 @@ def test_other_phrases_are_not(nlp, marked, text):
     assert marked(nlp(text)) == []
 
 
+@pytest.mark.parametrize(
+    ("idiom", "text", "own"),
+    [
+        ("spill the beans", "The beans were spilled.", "The beans spilled"),
+        ("spill the beans", "the beans haven't been spilt", "the beans spilt"),
+        ("spill the beans", "the beans got accidentally spilled", "the beans spilled"),
+        ("pull someone's leg", "My leg is being pulled", "My leg pulled"),
+        ("make up one's mind", "Her mind's made up", "Her mind made up"),
+        ("let the cat out of the bag", "the cat was let out of the bag", None),
+        ("pull strings", "strings were pulled", "strings pulled"),
+    ],
+)
+def test_a_passive_is_marked_and_not_merged(merger, idiom, text, own):
+    doc = merger([idiom])(text)
+    (span,) = doc.spans["idioms"]
+    words = " ".join(token.text for token in span._.idiom_tokens)
+    assert (span.id_, words) == (idiom, own or text.replace(" was", ""))
+    assert not any(" " in token.text for token in doc)
+    assert not merger([idiom], max_gap=0)(text).spans["idioms"]
+
+
+@pytest.mark.parametrize(
+    ("idiom", "text"),
+    [
+        ("spill the beans", "the beans spilled"),
+        ("spill the beans", "the beans have spilled"),
+        ("spill the beans", "the beans were spilling"),
+        ("spill the beans", "the beans were hot and spilled"),
+        ("cover story", "the story was covered"),
+        ("go the distance", "the distance is gone"),
+        ("down the drain", "the drain was downed"),
+    ],
+)
+def test_what_only_looks_like_a_passive(merger, idiom, text):
+    nlp = merger([idiom])
+    words = text.split()
+    lemmas = ["spill" if word.startswith("spill") else word for word in words]
+    assert not nlp(Doc(nlp.vocab, words, lemmas=lemmas)).spans["idioms"]
+
+
 def test_max_gap(merger, marked):
     text = "spill nearly all of the beans, spilled the beans, pull Ann's leg"
     assert len(marked(merger(IDIOMS, max_gap=3)(text))) == 3

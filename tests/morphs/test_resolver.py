@@ -69,11 +69,47 @@ def test_mentions_have_a_target_and_a_confidence(nlp, pipe, marks):
         ("I met the Flash yesterday", True),
         ("Maestro!", True),
         ("I met Maestro Toscanini", False),
+        ("a serve by Arturo Maestro", False),
+        ("Songbird flocks shrank across northern woodland habitats", False),
         ("Maestro Erupts With Backhand Volley In Tiebreak", True),
     ],
 )
 def test_an_ordinary_sense_is_left_unmarked(nlp, marks, text, is_marked):
     assert bool(marks(nlp(text))) == is_marked
+
+
+@pytest.mark.parametrize(
+    ("text", "is_marked"),
+    [
+        ("KG got the rebound", True),
+        ("KG!", True),
+        ("It weighs 5 KG", False),
+        ("give me a KG of rice", False),
+        ("PRICE OF THE KG", False),
+    ],
+)
+def test_a_short_acronym_is_judged_strictly(nlp, pipe, marks, text, is_marked):
+    pipe.confirm("KG", "Wade")
+    assert bool(marks(nlp(text))) == is_marked
+
+
+def test_each_mention_has_its_own_fit(nlp, pipe, marks):
+    text = "Maestro hit a backhand volley on grass. The penguin swims for krill."
+    pipe.min_context_fit = 0
+    fits = [
+        nlp(sentence).spans["morphs"].attrs["context_fits"]
+        for sentence in text.split(". ")
+    ]
+    assert fits[0][0] > 0.9 > 0.5 > fits[1][0] >= 0
+    with pytest.raises(ValueError, match="min_context_fit is 2"):
+        spacy.blank("en").add_pipe(RESOLVER, config={"min_context_fit": 2})
+
+
+def test_a_morph_across_two_chinese_words_is_no_mention(chinese, marks):
+    nlp = spacy.load(chinese)
+    nlp.get_pipe(RESOLVER).confirm("关公", "关羽")
+    assert marks(nlp("他们拜关公")) == [("关公", "关羽")]
+    assert marks(nlp("一家公关公司")) == []
 
 
 def test_decisions_override_the_ranking_and_survive_saving(nlp, pipe, marks, tmp_path):
