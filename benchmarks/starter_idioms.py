@@ -5,6 +5,7 @@ python -m benchmarks.starter_idioms DATA WORK
 
 import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -25,6 +26,8 @@ NAME = "idioms"
 
 # Model-labelled too: those of the best discoveries that are idioms of everyday English.
 APPROVED = WRITTEN.with_name("starter_discoveries.txt")
+USES = WRITTEN.with_name("starter_uses.txt")
+REPEATS = 5  # of each of those among MAGPIE's
 UNITS = 40_000
 LEAST_COUNT = 16  # of a feature, over all epochs
 
@@ -54,8 +57,9 @@ def add_idioms(starter: Language, data: Path, work: Path) -> None:
     run = Run(data.resolve(), work.resolve(), (OURS,), retrain=False, repeats=1)
     run.work.mkdir(parents=True, exist_ok=True)
     uses = list(idiom_data.magpie(data))
-    splits = ([u for u in uses if split_of(u) == split] for split in ("train", "dev"))
-    folder = idiom_models.figurative(run, "starter", *splits, vectors=True)
+    train, dev = ([u for u in uses if split_of(u) == s] for s in ("train", "dev"))
+    train += REPEATS * list(_written_uses())
+    folder = idiom_models.figurative(run, "starter", train, dev, vectors=True)
     trained: Any = spacy.load(folder).get_pipe(NAME)
     found: Any = spacy.load(idiom_models.discovered(run)).get_pipe(NAME)
 
@@ -69,6 +73,20 @@ def add_idioms(starter: Language, data: Path, work: Path) -> None:
     pipe.lexicon.units = _commonest_units(found)
     others = [s for s in starter.meta.get("sources", []) if s not in SOURCES]
     starter.meta["sources"] = others + SOURCES
+
+
+def _written_uses() -> Iterator[idiom_data.Use]:
+    nlp = spacy.blank("en")
+    pipe: Any = nlp.add_pipe("deepnl_idiom_merger", config={"merge": False})
+    pipe.add_idioms([*read_phrases(WRITTEN), *read_phrases(APPROVED)])
+    lines = USES.read_text("utf-8").splitlines()
+    for line in (line for line in lines if not line.startswith("#")):
+        docs = list(nlp.pipe(f"{text}." for text in line.split(" | ")))
+        marks = [{span.id_: span for span in doc.spans["idioms"]} for doc in docs]
+        idiom = min(set.intersection(*map(set, marks)))
+        for doc, spans in zip(docs, marks, strict=True):
+            place = spans[idiom].start_char, spans[idiom].end_char
+            yield idiom_data.Use(doc.text, [place], idiom, doc is docs[0])
 
 
 def _commonest_units(found: Any) -> dict[str, float]:
