@@ -159,6 +159,11 @@ class Candidates:
                 hyphenated, phrases, weights * np.isin(beside, hyphens).any(axis=0)
             )
             is_quoted = self._is_quoted(words, starts, ends)
+            if not self.grammar.capitalises_nouns:
+                # With a capital it is likely a title, unless the user lists it.
+                is_quoted &= (
+                    self.is_given[phrases] | ~self._is_capital[block.ids[starts]]
+                )
             np.add.at(quoted, (is_name.astype("int8"), phrases), weights * is_quoted)
         for longer, count in collocations.items():
             for size in range(2, len(longer)):
