@@ -20,8 +20,9 @@ NEUTRAL_RARITY, SUBJECT_WEIGHT = 1.25, 0.8
 # would otherwise make every other word look foreign.
 LEAST_ENTROPY = 6.3
 NAME_WEIGHT, MOST_NAMES, TARGET_WEIGHT = 1.3, 2, 3.0
+FIT_WEIGHT = 2.5  # for a name that fits
 # Each pair is for a morph that is written as a word, and then as a name.
-FIT_WEIGHT = 8.0, 2.5
+STRICT_FIT_WEIGHT = 8.0, 25.0
 FAILING = 15, 1  # the percentage of the candidates' own mentions that would fail to fit
 GOOD_FIT = 0.3, 0.1  # no more is asked of a fit, however uniform the corpus
 DOUBTED_WORDS = 2  # a fit of so few words gets half the trust
@@ -59,19 +60,20 @@ class Usage:
         counts = [index.count(w) for w, r in found if r is not None or w.isalpha()]
         subject = (np.log(np.add(counts, 0.5)) - self._neutral).sum()
         subject *= SUBJECT_WEIGHT / (len(counts) + 1) ** 0.5
-        odds = TARGET_WEIGHT * (target_row in known)
-        if is_name:
-            names = sum(r in index.columns for r in known)
-            # Where every name-like term is a candidate, one nearby says little.
-            is_listed = index.candidate_source != "terms"
-            odds += subject + NAME_WEIGHT * min(names, MOST_NAMES) * is_listed
-        else:  # the corpus has the word's ordinary sense too
-            odds += min(subject, 0)
+        margin = 0.0
         if known:
             margin = self.fit(known, target_row) - index.least_fits[is_name]
-            trust = len(known) / (len(known) + DOUBTED_WORDS)
-            odds += FIT_WEIGHT[is_name] * margin * trust
-        return float(odds)
+            margin *= len(known) / (len(known) + DOUBTED_WORDS)
+        odds = TARGET_WEIGHT * (target_row in known)
+        if not is_name or margin < 0:
+            # The corpus may have the word's ordinary sense too, or other subjects.
+            return float(odds + min(subject, 0) + STRICT_FIT_WEIGHT[is_name] * margin)
+        # Where every name-like term is a candidate, one nearby says little.
+        if index.candidate_source != "terms":
+            odds += NAME_WEIGHT * min(
+                sum(r in index.columns for r in known), MOST_NAMES
+            )
+        return float(odds + subject + FIT_WEIGHT * margin)
 
     def fit(self, rows: list[int], target: int) -> float:
         """The cosine between some terms and those that are usual near the target."""

@@ -69,6 +69,7 @@ def test_mentions_have_a_target_and_a_confidence(nlp, pipe, marks):
         ("I met the Flash yesterday", True),
         ("Maestro!", True),
         ("I met Maestro Toscanini", False),
+        ("a sauce recipe for the kitchen oven from Maestro", False),
         ("a serve by Arturo Maestro", False),
         ("Songbird flocks shrank across northern woodland habitats", False),
         ("Maestro Erupts With Backhand Volley In Tiebreak", True),
