@@ -2,6 +2,9 @@
 
 import re
 
+from spacy.lang.en.tokenizer_exceptions import TOKENIZER_EXCEPTIONS
+from spacy.symbols import ORTH
+
 # A verb's past forms or a noun's plural, where the rules below do not give them.
 _IRREGULAR_VERBS = """
 arise arose arisen, be am is are was were been being 's 're 'm, bear bore borne born,
@@ -69,6 +72,7 @@ FIXED_INFINITIVES = frozenset(map(str.strip, _INFINITIVES.split(",")))
 ARTICLES = _set("a an the")
 POSSESSIVES = _set("my your his her its our their")
 DETERMINERS = ARTICLES | POSSESSIVES | _set("this that these those some any no")
+SUBJECTS = _set("i he she we they")
 OBJECTS = _set("me you him her it us them")
 REFLEXIVES = _set(
     "myself yourself himself herself itself oneself ourselves yourselves themselves"
@@ -90,11 +94,27 @@ BREAKS = (PREPOSITIONS - PARTICLES - {"of"}) | _set(
 AUXILIARIES = _set(
     "am is are was were been being has had will would can could may might must should"
 )
+PASSIVE_VERBS = _set("be get gets getting got gotten").union(_IRREGULAR["be"])
+# These may stand with one, between a subject and its participle.
+PASSIVE_HELPERS = AUXILIARIES | _set(
+    "have having 've 'd 'll ca wo shall do does did to not n't never ever all also "
+    "already just now soon still then finally really actually"
+)
+# With another verb, two bare words are as likely a compound: "cover story".
+LIGHT_VERBS = _set(
+    "bring cast give keep lay lose make pay pull shed split take throw wreak"
+)
 # Each needs something after it.
 OPENERS = (BREAKS - PREPOSITIONS) | _set(
     "a an the my your his its our their that than whether how be been has have had"
 )
 FUNCTION_WORDS = DETERMINERS | OBJECTS | REFLEXIVES | PREPOSITIONS | BREAKS | {"'s"}
+# The tokenizer makes two tokens of these, even of "cant" and "wed".
+CONTRACTIONS = frozenset(
+    tuple(token[ORTH] for token in tokens)
+    for tokens in TOKENIZER_EXCEPTIONS.values()
+    if len(tokens) == 2
+)
 
 
 def plurals(word: str) -> list[str]:
@@ -124,6 +144,15 @@ def verb_forms(word: str) -> list[str]:
     else:
         forms = [word + "ed", word + "ing"]
     return [*plurals(word), *forms, *_IRREGULAR.get(word, ())]
+
+
+def participles(word: str) -> list[str]:
+    """Past ones, again with some that do not exist."""
+    regular = [form for form in verb_forms(word) if form.endswith("ed")]
+    if word not in _IRREGULAR:
+        return regular
+    is_unchanged = word in ("run", "beat") or not _IRREGULAR[word]
+    return [*[word] * is_unchanged, *_IRREGULAR[word], *regular]
 
 
 BASE_FORMS = {

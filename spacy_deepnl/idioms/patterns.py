@@ -18,10 +18,15 @@ ANYTHING = "*"
 _OBJECTS = ("someone", "somebody", "something", "sb", "sth")
 _AFTER_VERB = english.FUNCTION_WORDS | {*_OBJECTS, "one", "oneself"}
 _VERBS = english.VERBS | english.RARER_VERBS
+_BOUND = english.FUNCTION_WORDS | english.AUXILIARIES | english.OPENERS | {*CLITICS}
 _BRACKETED_SLOT = re.compile(
     rf"[(\[] ((?:{'|'.join(_OBJECTS)}|one|oneself|your|yourself)(?: 's)?) [)\]]"
 )
 _ARTICLES = {"the": Symbol.DEFINITE, "a": Symbol.INDEFINITE, "an": Symbol.INDEFINITE}
+_STATIVE = ("be", "have", "get", "go", "come", "become", "look")
+_AFTER_OBJECT = english.PREPOSITIONS | english.PARTICLES
+_NO_NOUN = {*english.FUNCTION_WORDS, *Symbol, "oneself", "yourself"}
+_CLAUSAL = {*english.BREAKS, *english.OBJECTS, Symbol.OBJECT, Symbol.COMMA}
 
 
 class Word(NamedTuple):
@@ -76,6 +81,31 @@ class Grammar:
             words = words[1:]
         return list(self._elements(words, verbs))
 
+    def passive(self, elements: list[Element]) -> list[Element] | None:
+        """The order of "the cat was let out of the bag", if a verb has an object."""
+        verb, *rest = elements
+        if not self.is_english or not isinstance(verb, Word) or verb.text in _STATIVE:
+            return None
+        texts = [e.text if isinstance(e, Word) else e for e in rest]
+        start = int(bool(texts) and texts[0] in english.PARTICLES)
+        ends = (i for i in range(start, len(rest)) if texts[i] in _AFTER_OBJECT)
+        end = next(ends, len(rest))
+        subject = texts[start:end]
+        if not subject or subject[-1] in _NO_NOUN or not _CLAUSAL.isdisjoint(subject):
+            return None
+        is_led = subject[0] in (*_ARTICLES.values(), Symbol.OWNER, "all", "no")
+        forms = english.participles(verb.text)
+        if not (verb.forms and forms and (is_led or verb.text in english.LIGHT_VERBS)):
+            return None
+        participle = Word(forms[0], (*forms[1:], *self.forms.get(verb.text, ())))
+        return [
+            *rest[start:end],
+            Symbol.PASSIVE,
+            participle,
+            *rest[:start],
+            *rest[end:],
+        ]
+
     def changes_allowed(self, elements: list[Element], max_gap: int) -> int:
         """Compounds ("red tape") and phrases of one content word ("on the house") stop
         being idioms when a word is put in. Verbs and longer phrases are freer."""
@@ -102,6 +132,10 @@ class Grammar:
         if self.is_english:
             yield from ((word, Role.CLITIC) for word in ("'s", "'"))
             yield from ((word, Role.BREAK) for word in sorted(english.BREAKS))
+            yield from ((word, Role.HELPER) for word in sorted(english.PASSIVE_HELPERS))
+            yield from (
+                (word, Role.HELPER | Role.BE) for word in sorted(english.PASSIVE_VERBS)
+            )
 
     def spellings(
         self, words: Sequence[str], known: Collection[str]
@@ -127,27 +161,35 @@ class Grammar:
         return english.plurals(word) if self.is_english else []
 
     def dangles(self, words: Sequence[str]) -> bool:
-        """Whether it stops or starts where no phrase can: "announced that"."""
+        """Whether it stops or starts where no phrase can: "announced that", "ca nt"."""
         if not (self.is_english and words):
             return False
-        return words[-1] in english.OPENERS or words[0] in (
-            *CLITICS,
-            *english.AUXILIARIES,
+        return (
+            words[-1] in english.OPENERS
+            or words[0] in (*CLITICS, *english.AUXILIARIES, *english.SUBJECTS)
+            or tuple(words[-2:]) in english.CONTRACTIONS
         )
 
     def stands_alone(self, words: Sequence[str]) -> bool:
-        """Whether it could be a unit of a query: not "very good" or "years ago"."""
+        """Whether it could be a unit of a query: not "of course" or "highly rated"."""
         first, last = words[0], words[-1]
-        if (
-            self.is_english
-            and first.endswith("ly")
-            and first not in english.NOT_ADVERBS
-        ):
-            return False
-        is_particle = self.is_english and last in english.PARTICLES
-        return first not in self.stop_words and (
-            is_particle or last not in self.stop_words
+        if not self.is_english:
+            return first not in self.stop_words and last not in self.stop_words
+        return not (
+            first in _BOUND
+            or (last in _BOUND and last not in english.PARTICLES)
+            or last in ("ago", "not")
+            or (first.endswith("ly") and first not in english.NOT_ADVERBS)
         )
+
+    def has_weak_edge(self, words: Sequence[str]) -> bool:
+        """Whether a stop word starts or ends it: "very good", but also "first aid"."""
+        return words[0] in self.stop_words or (
+            words[-1] in self.stop_words and not self.is_phrasal_verb(words)
+        )
+
+    def is_phrasal_verb(self, words: Sequence[str]) -> bool:
+        return self.is_english and len(words) == 2 and words[1] in english.PARTICLES
 
     def uninflect(self, words: Sequence[str]) -> list[str]:
         """With a leading verb in its base form, where the next word shows it is one."""
