@@ -95,6 +95,15 @@ class WordVectors:
     def __repr__(self) -> str:
         return f"<WordVectors: {len(self):,} words, {self._units.shape[1]} dimensions>"
 
+    @property
+    def words(self) -> list[str]:
+        """Each row's name, in the table's order."""
+        return list(self._names)
+
+    def unit_vectors(self, words: Iterable[str]) -> Array:
+        """A row of length 1 for each word."""
+        return self._units[self._xp.asarray(list(map(self._row, words)), "int64")]
+
     def similarity(self, a: Query, b: Query) -> float:
         """The cosine of two words or vectors."""
         return float((self._vector(a) @ self._vector(b)).clip(-1, 1))
