@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .models.features import DocFeature, TextFeature
     from .starter import load
     from .vectors.table import WordVectors
+    from .widgets.tabs import explore
     from .workflows.annotate import annotate
     from .workflows.config import make_config
     from .workflows.convert import convert
@@ -35,6 +36,7 @@ _HOMES = {
     "convert": "workflows.convert",
     "demo": "workflows.demo",
     "evaluate": "workflows.evaluate",
+    "explore": "widgets.tabs",
     "find_idioms": "workflows.idioms",
     "load": "starter",
     "make_config": "workflows.config",
@@ -52,6 +54,7 @@ __all__ = [
     "convert",
     "demo",
     "evaluate",
+    "explore",
     "find_idioms",
     "load",
     "make_config",

@@ -45,8 +45,7 @@ def add_idiom_fields(doc: Doc, fields: list[str]) -> None:
 
 
 def with_idiom_marks(doc: Doc, marks: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """displaCy cannot draw overlaps, so an idiom gives way to an entity, but not to a
-    word's tag."""
+    """displaCy cannot draw overlaps, so an idiom gives way to any other mark."""
     if not (spans := marked_idioms(doc)):
         return marks
     idioms: list[dict[str, Any]] = [
@@ -54,7 +53,7 @@ def with_idiom_marks(doc: Doc, marks: list[dict[str, Any]]) -> list[dict[str, An
     ]
     taken: set[int] = set()
     drawn = []
-    for mark in marks + idioms if doc.has_annotation("ENT_IOB") else idioms + marks:
+    for mark in marks + idioms:
         if taken.isdisjoint(chars := range(mark["start"], mark["end"])):
             taken.update(chars)
             drawn.append(mark)

@@ -43,13 +43,15 @@ def fit(
     was_best = None
     with progress("Training", "words", total=total or None) as bar:
         for _, step, was_best in steps:
+            bar.curves.add_step(step, was_scored=was_best is not None)
             if was_best is not None:
                 scores = f"dev {step['score']:.2%}, best {best.score:.2%}"
                 bar.set_postfix_str(f"epoch {step['epoch'] + 1}, {scores}")
             bar.update(step["words"] - bar.n)
-    if was_best is None:  # spaCy does not score the steps since its last evaluation
-        with nlp.use_params(optimizer.averages):
-            best.evaluate()
+        if was_best is None:  # spaCy does not score the steps since its last evaluation
+            with nlp.use_params(optimizer.averages):
+                bar.curves.add_score(best.evaluate()[0])
+    nlp.meta["training_curves"] = bar.curves.table()
     for name, weights in best.weights.items():
         nlp.get_pipe(name).from_bytes(weights, exclude=["vocab"])  # type: ignore[attr-defined]
     return best.scores

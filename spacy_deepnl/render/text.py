@@ -1,0 +1,212 @@
+"""Annotated text as HTML: marks, tags, polarities, parse trees and role frames."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from hashlib import sha256
+from typing import Any
+
+from markupsafe import Markup, escape
+from spacy.displacy.render import DependencyRenderer, EntityRenderer
+from spacy.tokens import Doc, Span
+
+from spacy_deepnl.pipeline.idiom_annotations import get_idiom_tokens
+from spacy_deepnl.render.idioms import with_idiom_marks
+from spacy_deepnl.render.markup import GREEN, button, join, label_colour, note, tag
+from spacy_deepnl.render.records import entities, morphs
+
+# The characters from `start` to `end`, with a `label` and perhaps a `confidence`.
+Mark = dict[str, Any]
+Columns = Mapping[str, Sequence[Any]]  # as `token_columns` gives them
+
+LONGEST_TREE = 150  # tokens; displaCy's drawing grows with their square
+FAINTEST_POLARITY = 0.05
+
+_MARK = (
+    '<mark style="--dn-colour:{colour}">{text}'
+    '<span class="dn-label">{label}</span></mark>'
+)
+_DISPLACY = EntityRenderer({"template": _MARK})
+_DISPLACY.direction = "inherit"
+
+
+def doc_marks(doc: Doc, text: str, least_confidence: float = 0) -> list[Mark]:
+    """Entities, morphs and idioms. Marks cannot nest, so a morph takes the place of
+    the entities under it, and an idiom gives way to both."""
+    named = [
+        {**morph, "label": f"= {morph['target']}", "kind": "MORPH"}
+        for morph in morphs(doc) or ()
+    ]
+    taken = {i for morph in named for i in range(morph["start"], morph["end"])}
+    named += [
+        entity
+        for entity in entities(doc, text)
+        if is_sure(entity, least_confidence)
+        and taken.isdisjoint(range(entity["start"], entity["end"]))
+    ]
+    return with_idiom_marks(doc, sorted(named, key=lambda mark: mark["start"]))
+
+
+def is_sure(entity: Mark, least_confidence: float) -> bool:
+    return entity["confidence"] is None or entity["confidence"] >= least_confidence
+
+
+def marked_text(text: str, marks: Iterable[Mark], css: str = "dn-text") -> Markup:
+    """marks: In order, and not overlapping."""
+    spans = [{**mark, "params": _look(mark)} for mark in marks]
+    body = _DISPLACY.render_ents(text, spans, title=None)
+    return tag("div", Markup(body.strip()), css=css, dir="auto")
+
+
+def in_context(text: str, mark: Mark, reach: int = 70) -> Markup:
+    """One mark, with `reach` characters on each side."""
+    first, last = max(mark["start"] - reach, 0), mark["end"] + reach
+    before, after = "…" * (first > 0), "…" * (last < len(text))
+    shift = len(before) - first
+    moved = {**mark, "start": mark["start"] + shift, "end": mark["end"] + shift}
+    return marked_text(before + text[first:last].replace("\n", " ") + after, [moved])
+
+
+def tagged_words(
+    tokens: Columns,
+    tags: Sequence[str | None],
+    marks: Iterable[Mark],
+    *,
+    clickable: bool = False,
+    selected: int | None = None,
+) -> Markup:
+    """Each word above its tag, inside any mark. A click sends the token's index."""
+    parts: list[str] = []
+    opening = {mark["start"]: mark for mark in marks}
+    mark, first = None, 0
+    rows = zip(tokens["text"], tokens["start"], tokens["end"], strict=True)
+    for i, (word, start, end) in enumerate(rows):
+        if start in opening:
+            mark, first = opening[start], len(parts)
+        if word.isspace():
+            parts.append("<br>" * ("\n" in word))
+        else:
+            inner = escape(word)
+            if tags:
+                inner += Markup(f"<small> {escape(tags[i] or '') or '&nbsp;'}</small>")
+            parts.append(
+                button("token", i, inner, pressed=i == selected, css="dn-word")
+                if clickable
+                else f'<span class="dn-word">{inner}</span>'
+            )
+        if mark is not None and end >= mark["end"]:
+            parts[first:] = [_MARK.format(text=" ".join(parts[first:]), **_look(mark))]
+            mark = None
+    return tag("div", Markup(" ".join(parts)), css="dn-text dn-words", dir="auto")
+
+
+def split_tokens(doc: Doc, spans: Iterable[Span]) -> Markup:
+    """Each token in a box, and coloured if it is one of an idiom's own."""
+    marked = {token.i for span in spans for token in get_idiom_tokens(span)}
+    boxes = (
+        f'<mark style="--dn-colour:{GREEN}">{escape(token.text)}</mark>'
+        if token.i in marked
+        else f'<span class="dn-token">{escape(token.text)}</span>'
+        for token in doc
+        if not token.is_space
+    )
+    return tag("div", Markup(" ".join(boxes)), css="dn-text", dir="auto")
+
+
+def polar_text(text: str, tokens: Columns) -> Markup:
+    """Each word tinted by its polarity, and underlined by its sign."""
+    parts: list[Any] = []
+    done = tokens["start"][0] if tokens["start"] else 0
+    rows = zip(tokens["start"], tokens["end"], tokens["polarity"], strict=True)
+    for start, end, polarity in rows:
+        word: Any = text[start:end]
+        if "\n" in word:
+            word = Markup("<br>")
+        elif polarity is not None and abs(polarity) >= FAINTEST_POLARITY:
+            word = tag(
+                "span",
+                word,
+                css="dn-positive" if polarity > 0 else "dn-negative",
+                style=f"--dn-share:{0.08 + 0.55 * abs(polarity):.0%}",
+                title=f"{polarity:+.2f}",
+            )
+        parts += text[done:start], word
+        done = end
+    return tag("div", *parts, css="dn-text", dir="auto")
+
+
+def parse_tree(sentence: Span) -> Markup:
+    tokens = [token for token in sentence if not token.is_space]
+    if len(tokens) > LONGEST_TREE:
+        return note(
+            f"This sentence has {len(tokens):,} words. Trees are drawn for up to "
+            f"{LONGEST_TREE}."
+        )
+    places = {token.i: place for place, token in enumerate(tokens)}
+    # displaCy escapes the words, but neither tags nor labels.
+    words = [{"text": t.text, "tag": escape(t.pos_ or t.tag_)} for t in tokens]
+    arcs = [
+        {
+            "start": min(place, head),
+            "end": max(place, head),
+            "label": escape(token.dep_),
+            "dir": "left" if place < head else "right",
+        }
+        for place, token in enumerate(tokens)
+        if (head := places.get(token.head.i, place)) != place and not token.is_punct
+    ]
+    widest = max((text_width(token.text) for token in tokens), default=0)
+    renderer = DependencyRenderer(
+        {
+            "distance": min(max(74, round(widest * 13)), 150),
+            "word_spacing": 22,
+            "arrow_spacing": 5,
+            "arrow_width": 6,
+            "arrow_stroke": 1,
+            "offset_x": 45,
+            "color": "currentColor",
+            "bg": "none",
+            "font": "inherit",
+        }
+    )
+    renderer.direction = sentence.vocab.writing_system.get("direction", "ltr")
+    # Labels find their arcs by this name, so only equal trees may share it.
+    name = sha256(repr((words, arcs)).encode()).hexdigest()[:12]
+    drawing = renderer.render_svg(name, words, arcs).strip()
+    width, height = renderer.width, renderer.height
+    # An arc rises three quarters of the room that displaCy gives it.
+    top = max(renderer.offset_y / 4 - 6, 0)
+    frame = f'<svg viewBox="0 {top} {width} {height - top - 10}" role="img"'
+    fitted = Markup(drawing.replace("<svg", frame, 1))
+    size = f"min-width:{0.8 * width:.0f}px;max-width:{width}px"
+    return tag("div", tag("div", fitted, style=size), css="dn-scroll")
+
+
+def frames_of(doc: Doc) -> Sequence[Any]:
+    return (doc._.frames or ()) if Doc.has_extension("frames") else ()
+
+
+def role_frames(frames: Iterable[Any], text: str) -> Markup:
+    """A line for each frame, from its first part to its last."""
+    return join(_frame(frame, text) for frame in frames)
+
+
+def text_width(text: str) -> float:
+    """Roughly, in ems: Chinese characters are square."""
+    return sum(1.0 if character >= "\u2e80" else 0.56 for character in text)
+
+
+def _frame(frame: Any, text: str) -> Markup:
+    parts = [(frame.predicate, "V"), *((a, a.label_) for a in frame.arguments)]
+    parts.sort(key=lambda part: part[0].start)
+    first, last = parts[0][0].start_char, max(span.end_char for span, _ in parts)
+    marks = [
+        {"start": span.start_char - first, "end": span.end_char - first, "label": role}
+        for span, role in parts
+    ]
+    return marked_text(text[first:last].replace("\n", " "), marks, "dn-text dn-frame")
+
+
+def _look(mark: Mark) -> dict[str, str]:
+    """displaCy escapes the text, but not the labels."""
+    label, confidence = mark["label"], mark.get("confidence")
+    written = label if confidence is None else f"{label} {confidence:.0%}"
+    return {"label": escape(written), "colour": label_colour(mark.get("kind", label))}
