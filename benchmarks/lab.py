@@ -80,7 +80,9 @@ class Lab:
     def ask(self, expression: str) -> Any:
         """The value, as JSON can hold it, that an expression has in the kernel."""
         dump = f"__import__('json').dumps({expression}).encode().hex()"
-        answer = self.page.evaluate(_ASK, f"__import__('IPython').display.Pretty({dump})")
+        answer = self.page.evaluate(
+            _ASK, f"__import__('IPython').display.Pretty({dump})"
+        )
         if answer["status"] != "ok":
             raise RuntimeError("\n".join(answer["traceback"]))
         return json.loads(bytes.fromhex(answer["data"]["text/plain"]))
@@ -88,9 +90,11 @@ class Lab:
     def set_theme(self, name: str) -> None:
         """name: "Light" or "Dark"."""
         theme = f"JupyterLab {name}"
-        change = "theme => jupyterapp.commands.execute('apputils:change-theme', {theme})"
+        change = (
+            "theme => jupyterapp.commands.execute('apputils:change-theme', {theme})"
+        )
         self.page.evaluate(change, theme)
-        self.page.wait_for_selector(f"body[data-jp-theme-name='{theme}']")
+        self.page.wait_for_selector(f"[data-jp-theme-name='{theme}']", state="attached")
         self.page.wait_for_selector("#jupyterlab-splash", state="detached")
 
 

@@ -73,7 +73,10 @@ PLAYERS = {
         "赵长河": (None, "受伤 膝盖 复出 医生 康复 替补"),
     },
 }
-CHATTER = {"en": "great tonight fans really love game", "zh": "今天 觉得 喜欢 比赛 球迷"}
+CHATTER = {
+    "en": "great tonight fans really love game",
+    "zh": "今天 觉得 喜欢 比赛 球迷",
+}
 
 
 def entities(count, seed=0):
@@ -113,7 +116,9 @@ def reviews(count, seed=0):
             word = rng.choice(OPINIONS[opposite if is_negated else label].split())
             clauses.append(f"the {thing} was {'not ' * is_negated}{word}")
         text = " and ".join(clauses).capitalize() + "."
-        records.append({"text": text, "label": label if rng.random() > 0.05 else opposite})
+        records.append(
+            {"text": text, "label": label if rng.random() > 0.05 else opposite}
+        )
     return records
 
 
@@ -133,4 +138,6 @@ def posts(lang="en", seed=0):
 
 def players(lang="en"):
     """The nicknames, and the names that they may stand for."""
-    return [nickname for nickname, _ in PLAYERS[lang].values() if nickname], [*PLAYERS[lang]]
+    return [nickname for nickname, _ in PLAYERS[lang].values() if nickname], [
+        *PLAYERS[lang]
+    ]

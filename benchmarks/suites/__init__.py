@@ -7,6 +7,7 @@ Its docstring says how the figures are measured, and is printed above its table.
 from . import (
     accuracy,
     corpus,
+    explorers,
     gpu,
     idioms,
     memory,
@@ -30,6 +31,7 @@ SUITES = {
     "senses": senses,
     "idioms": idioms,
     "morphs": morphs,
+    "explorers": explorers,
     "gpu": gpu,
 }
 # Those that run when none is named.

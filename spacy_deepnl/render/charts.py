@@ -12,8 +12,7 @@ import numpy as np
 from markupsafe import Markup
 from numpy.typing import NDArray
 
-from spacy_deepnl.render.markup import columns, tag
-from spacy_deepnl.render.text import text_width
+from spacy_deepnl.render.markup import columns, tag, text_width
 
 Spec = dict[str, Any]
 Rows = Sequence[Mapping[str, Any]]
@@ -27,12 +26,11 @@ def map_chart() -> Spec:
     return _read("map")
 
 
-def line_chart(x_title: str, *, dates: bool = False, from_zero: bool = True) -> Spec:
-    """Rows have `series`, `x` and `y`. A date is in milliseconds since 1970."""
+def timeline_chart(has_dates: bool) -> Spec:
+    """Rows have `series`, `x` and the share `y`. A date is milliseconds since 1970."""
     spec = _read("lines")
-    spec["axes"][0].update({} if dates else {"title": x_title, "format": "~s"})
-    spec["scales"][0]["type"] = "utc" if dates else "linear"
-    spec["scales"][1]["zero"] = from_zero
+    spec["scales"][0]["type"] = "utc" if has_dates else "linear"
+    spec["axes"][1]["format"] = ".0%"
     return spec
 
 
@@ -50,22 +48,26 @@ def training_curves(history: Rows) -> Markup:
     for row in history:
         point = {"series": row["series"], "x": row["words"], "y": row["value"]}
         lines.setdefault(row["series"], []).append(point)
-    spec = line_chart("words trained on", from_zero=False)
+    spec = _read("lines")
+    spec["axes"][0].update(title="words trained on", format="~s")
+    spec["scales"][1]["zero"] = False
     return columns(*(to_svg(spec, points) for points in lines.values()))
 
 
 def label_zooms(words: Sequence[str], places: NDArray[Any]) -> list[float]:
-    """For each word of a map, the zoom from which its label covers no earlier one."""
+    """For each word of a map, the zoom from which its label covers no other that
+    is shown. Earlier words have the first claim."""
     spec = map_chart()
     x, y = (places * [spec["width"] / 2, spec["height"] / 2]).T
     half = np.array([text_width(word) for word in words]) * _LABEL_EM / 2
     half[0] *= 1.4  # a query is written larger
     across = (half[:, None] + half + _LABEL_GAP) / (abs(x[:, None] - x) + 1e-3)
     parting = np.minimum(across, _LABEL_HEIGHT / (abs(y[:, None] - y) + 1e-3))
-    zooms = np.zeros(len(words))
-    for i in range(1, len(words)):
-        earlier = parting[i, :i]
-        zooms[i] = earlier.max(initial=0, where=earlier > zooms[:i])
+    zooms, needed = np.zeros(len(words)), np.full(len(words), 0.9)
+    for _ in words:
+        i = needed.argmin()
+        zooms[i], needed[i] = needed[i], np.inf
+        np.maximum(needed, parting[i].clip(zooms[i]), out=needed)
     return zooms.round(2).tolist()
 
 

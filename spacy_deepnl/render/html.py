@@ -9,6 +9,7 @@ from spacy_deepnl.render import text as draw
 from spacy_deepnl.render.markup import PAGE_END, join, page_start, tag
 from spacy_deepnl.render.records import token_columns
 from spacy_deepnl.render.sentiment import score_summary
+from spacy_deepnl.render.trees import parse_tree
 from spacy_deepnl.render.values import other_fields
 
 
@@ -44,7 +45,7 @@ def _views(doc: Doc, text: str) -> dict[str, Markup]:
     if "polarity" in tokens:
         views["Polarity"] = draw.polar_text(text, tokens)
     if "dep" in tokens:
-        views["Parse"] = join(map(draw.parse_tree, doc.sents))
+        views["Parse"] = join(map(parse_tree, doc.sents))
     if frames := draw.frames_of(doc):
         views["Roles"] = draw.role_frames(frames, text)
     return views

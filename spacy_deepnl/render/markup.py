@@ -63,6 +63,11 @@ def label_colour(label: str) -> str:
     return _USUAL_COLOURS.get(label) or COLOURS[crc32(label.encode()) % len(COLOURS)]
 
 
+def text_width(text: str) -> float:
+    """Roughly, in ems: Chinese characters are square."""
+    return sum(1.0 if character >= "\u2e80" else 0.56 for character in text)
+
+
 def join(parts: Iterable[Any]) -> Markup:
     return EMPTY.join(parts)
 

@@ -72,7 +72,8 @@ def confusion_matrix(
         for pair, count in outside.most_common(FURTHER_CONFUSIONS)
     )
     more = further and tag("details", tag("summary", "Other confusions"), further)
-    return table(header, rows, css="dn-matrix") + more
+    css = "dn-matrix dn-roomy" if len(labels) < 9 else "dn-matrix"
+    return table(header, rows, css=css) + more
 
 
 _EVEN = "dn-table dn-even"

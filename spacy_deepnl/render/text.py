@@ -1,23 +1,21 @@
-"""Annotated text as HTML: marks, tags, polarities, parse trees and role frames."""
+"""Annotated text as HTML: marks, tags, polarities and role frames."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from hashlib import sha256
 from typing import Any
 
 from markupsafe import Markup, escape
-from spacy.displacy.render import DependencyRenderer, EntityRenderer
+from spacy.displacy.render import EntityRenderer
 from spacy.tokens import Doc, Span
 
 from spacy_deepnl.pipeline.idiom_annotations import get_idiom_tokens
 from spacy_deepnl.render.idioms import with_idiom_marks
-from spacy_deepnl.render.markup import GREEN, button, join, label_colour, note, tag
+from spacy_deepnl.render.markup import GREEN, button, join, label_colour, tag
 from spacy_deepnl.render.records import entities, morphs
 
 # The characters from `start` to `end`, with a `label` and perhaps a `confidence`.
 Mark = dict[str, Any]
 Columns = Mapping[str, Sequence[Any]]  # as `token_columns` gives them
 
-LONGEST_TREE = 150  # tokens; displaCy's drawing grows with their square
 FAINTEST_POLARITY = 0.05
 
 _MARK = (
@@ -133,53 +131,6 @@ def polar_text(text: str, tokens: Columns) -> Markup:
     return tag("div", *parts, css="dn-text", dir="auto")
 
 
-def parse_tree(sentence: Span) -> Markup:
-    tokens = [token for token in sentence if not token.is_space]
-    if len(tokens) > LONGEST_TREE:
-        return note(
-            f"This sentence has {len(tokens):,} words. Trees are drawn for up to "
-            f"{LONGEST_TREE}."
-        )
-    places = {token.i: place for place, token in enumerate(tokens)}
-    # displaCy escapes the words, but neither tags nor labels.
-    words = [{"text": t.text, "tag": escape(t.pos_ or t.tag_)} for t in tokens]
-    arcs = [
-        {
-            "start": min(place, head),
-            "end": max(place, head),
-            "label": escape(token.dep_),
-            "dir": "left" if place < head else "right",
-        }
-        for place, token in enumerate(tokens)
-        if (head := places.get(token.head.i, place)) != place and not token.is_punct
-    ]
-    widest = max((text_width(token.text) for token in tokens), default=0)
-    renderer = DependencyRenderer(
-        {
-            "distance": min(max(74, round(widest * 13)), 150),
-            "word_spacing": 22,
-            "arrow_spacing": 5,
-            "arrow_width": 6,
-            "arrow_stroke": 1,
-            "offset_x": 45,
-            "color": "currentColor",
-            "bg": "none",
-            "font": "inherit",
-        }
-    )
-    renderer.direction = sentence.vocab.writing_system.get("direction", "ltr")
-    # Labels find their arcs by this name, so only equal trees may share it.
-    name = sha256(repr((words, arcs)).encode()).hexdigest()[:12]
-    drawing = renderer.render_svg(name, words, arcs).strip()
-    width, height = renderer.width, renderer.height
-    # An arc rises three quarters of the room that displaCy gives it.
-    top = max(renderer.offset_y / 4 - 6, 0)
-    frame = f'<svg viewBox="0 {top} {width} {height - top - 10}" role="img"'
-    fitted = Markup(drawing.replace("<svg", frame, 1))
-    size = f"min-width:{0.8 * width:.0f}px;max-width:{width}px"
-    return tag("div", tag("div", fitted, style=size), css="dn-scroll")
-
-
 def frames_of(doc: Doc) -> Sequence[Any]:
     return (doc._.frames or ()) if Doc.has_extension("frames") else ()
 
@@ -187,11 +138,6 @@ def frames_of(doc: Doc) -> Sequence[Any]:
 def role_frames(frames: Iterable[Any], text: str) -> Markup:
     """A line for each frame, from its first part to its last."""
     return join(_frame(frame, text) for frame in frames)
-
-
-def text_width(text: str) -> float:
-    """Roughly, in ems: Chinese characters are square."""
-    return sum(1.0 if character >= "\u2e80" else 0.56 for character in text)
 
 
 def _frame(frame: Any, text: str) -> Markup:

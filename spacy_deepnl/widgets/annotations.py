@@ -14,6 +14,7 @@ from spacy_deepnl.corpus.records import whole_characters
 from spacy_deepnl.render import text as draw
 from spacy_deepnl.render.markup import EMPTY, bar, columns, muted, note, section, table
 from spacy_deepnl.render.records import entities, token_columns
+from spacy_deepnl.render.trees import parse_tree
 from spacy_deepnl.widgets.alternatives import Alternatives, annotate_with_alternatives
 from spacy_deepnl.widgets.explorer import Row, row
 from spacy_deepnl.widgets.pages import TextExplorer, lacks
@@ -137,7 +138,7 @@ def _structure(doc: Doc, text: str, focus: int) -> Iterator[Markup]:
         " of the sentence last clicked or typed in" * (len(sentence) < len(doc))
     )
     if doc.has_annotation("DEP"):
-        yield section("Parse" + which, draw.parse_tree(sentence))
+        yield section("Parse" + which, parse_tree(sentence))
     inside = range(sentence.start, sentence.end)
     if frames := [f for f in draw.frames_of(doc) if f.predicate.start in inside]:
         yield section("Roles" + which, draw.role_frames(frames, text))

@@ -12,7 +12,7 @@ from spacy_deepnl.files import InputError
 from spacy_deepnl.render.markup import button, columns, muted, pager, section, table
 from spacy_deepnl.render.scores import confusion_matrix, score_table
 from spacy_deepnl.render.text import in_context
-from spacy_deepnl.widgets.explorer import Explorer, Row, row
+from spacy_deepnl.widgets.explorer import Explorer, Row, row, sized
 from spacy_deepnl.widgets.views import View
 from spacy_deepnl.workflows.decisions import (
     NOTHING,
@@ -23,7 +23,7 @@ from spacy_deepnl.workflows.decisions import (
 )
 from spacy_deepnl.workflows.pipelines import Pipeline, load_pipeline
 
-EXAMPLES = 6  # on a page
+EXAMPLES = 8  # on a page
 LONGEST_SHOWN = 300  # characters of a text that is classified whole
 
 Cell = tuple[str, str, str]  # a pipeline's name, the gold label and the predicted one
@@ -68,7 +68,9 @@ class ErrorExplorer(Explorer):
         self.task = next(iter(self._tasks))
         self._scores, self._matrices, self._examples = View(), View(), View()
         choice = self._control(Dropdown, "task", "Task", options=list(self._tasks))
-        self._open([row(choice)], [self._scores, self._matrices, self._examples])
+        matrices = sized(self._matrices, "0 1 auto" if other is None else "1 1 100%")
+        details = row(matrices, sized(self._examples, "1 1 400px"))
+        self._open([row(choice)], [self._scores, details])
 
     def table(self) -> list[Row]:
         """The open cell's examples, each with the gold's label and every pipeline's."""
@@ -94,9 +96,9 @@ class ErrorExplorer(Explorer):
         task = self._tasks[self.task]
         self.cell, self.scores = self.cell or task.worst, task.scores
         self._scores.show(section("Scores by label", task.score_table))
-        self._matrices.show(
-            columns(*(task.matrix(name, self.cell) for name in self._names))
-        )
+        matrices = [task.matrix(name, self.cell) for name in self._names]
+        is_pair = len(matrices) > 1
+        self._matrices.show(columns(*matrices) if is_pair else matrices[0])
         places = task.cells.get(self.cell, [])
         pages = -(-len(places) // EXAMPLES)
         self.page = max(min(self.page, pages - 1), 0)
@@ -105,7 +107,7 @@ class ErrorExplorer(Explorer):
         heading = f"Gold {gold}, {name.lower()} {guess}" + muted(
             f" {len(places):,} in all"
         )
-        examples = table(["", "Gold", *self._names], map(task.example_cells, shown))
+        examples = table(["", *self._names] * is_pair, map(task.example_cells, shown))
         self._examples.show(section(heading, examples, pager(self.page, pages)))
 
 
@@ -174,7 +176,8 @@ class _Task:
                 "kind": "LOC",
             }
             shown = in_context(self._text(place.doc), mark, 55)
-        return [shown, found["gold"], *(found[name] for name in self._sides)]
+        labels = [found[name] for name in self._sides]
+        return [shown, *labels] if len(labels) > 1 else [shown]
 
     def _axis(self, by_frequency: list[str | None]) -> list[str]:
         """The labels with the most errors, so that a large tag set stays readable."""

@@ -50,6 +50,7 @@ class Explorer(Static, VBox):  # type: ignore[misc]
 
     def __init__(self) -> None:
         super().__init__(layout=Layout(max_width="1100px", padding="4px 0"))
+        self.add_class("dn-explorer")
         self._rows: list[Row] = []
         self._is_updating = False
         self._help, self._saved = View(), View()

@@ -33,10 +33,16 @@ class IdiomList:
         scores = [*findings.columns.get("idiomaticity", ()), *map(listed.get, added)]
         self.scores = np.nan_to_num(np.array(scores, "float64"))
         self._lower = list(map(fold, self.phrases))
-        keys = {"phrase": np.array(self._lower, object), "idiomaticity": self.scores}
+        alphabetical = sorted(range(len(self.phrases)), key=self._lower.__getitem__)
+        keys = {"phrase": np.argsort(alphabetical), "idiomaticity": self.scores}
         for name in ("count", "type") if self.judged else ():
             keys[name] = np.pad(findings.columns[name], (0, len(added)))
-        self.orders = {k: np.argsort(key, kind="stable") for k, key in keys.items()}
+        self.columns = list(keys)
+        self.orders = {  # by column, and whether descending
+            (name, sign < 0): np.argsort(sign * key.astype("float64"), kind="stable")
+            for name, key in keys.items()
+            for sign in (1, -1)
+        }
 
         is_listed = np.array([phrase in listed for phrase in self.phrases], bool)
         self.start_threshold = _fitting_threshold(self.scores, is_listed)

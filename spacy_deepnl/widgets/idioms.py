@@ -175,8 +175,8 @@ class IdiomExplorer(TextExplorer):
             wanted = idioms.decisions != 0
         else:
             wanted = (idioms.scores >= self.threshold) == (self.show == "above")
-        order = idioms.orders.get(self.sort_by, idioms.orders["phrase"])
-        order = order[::-1] if self.descending else order
+        column = self.sort_by if self.sort_by in idioms.columns else "phrase"
+        order = idioms.orders[column, self.descending]
         self._numbers = order[wanted[order]]
         pages = -(-len(self._numbers) // ROWS)
         self.table_page = max(min(self.table_page, pages - 1), 0)
@@ -198,7 +198,7 @@ class IdiomExplorer(TextExplorer):
             self._draw_preview(*idioms.preview(state[0], self.threshold))
 
     def _draw_table(self, numbers: list[int], chosen: Any) -> Markup:
-        names = [name for name in COLUMNS if name in self._list.orders]
+        names = self._list.columns
         arrows = {self.sort_by: " ▼" if self.descending else " ▲"}
         header = [button("sort", n, n.capitalize(), arrows.get(n, "")) for n in names]
         rows = []

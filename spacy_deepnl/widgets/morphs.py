@@ -10,7 +10,7 @@ from traitlets import Dict, List, Unicode, observe
 
 from spacy_deepnl.corpus.records import whole_characters
 from spacy_deepnl.files import InputError, StrPath
-from spacy_deepnl.render.charts import line_chart
+from spacy_deepnl.render.charts import timeline_chart
 from spacy_deepnl.render.markup import (
     bar,
     button,
@@ -73,7 +73,7 @@ class MorphExplorer(Explorer):
         )
         periods = self._pipe.index.periods
         self._has_dates = bool(periods) and isinstance(periods[0], str)
-        self._timelines = Chart(line_chart("time", dates=self._has_dates))
+        self._timelines = Chart(timeline_chart(self._has_dates))
         typed = self._control(Text, "morph", "or any term", flex="0 1 280px")
         path = self._control(Text, "path", "Folder", flex="0 1 420px")
         self._open(
@@ -178,17 +178,16 @@ class MorphExplorer(Explorer):
         self._terms.show(
             section("Shared context", chips(terms) if terms else muted("None"))
         )
-        self._timelines.show(
-            [
-                {
-                    "series": f"Uses of {name}",
-                    "x": self._x(period["time"]),
-                    "y": period[key],
-                }
-                for key, name in (("morph", morph), ("target", self.target))
-                for period in evidence.get("timelines", ())
+        periods, points = evidence.get("timelines", ()), []
+        # As shares, since a name is often used a hundred times as much as its morph.
+        for key, name in (("morph", morph), ("target", self.target)):
+            total = sum(period[key] for period in periods)
+            series = f"{name}: share of {total:,} uses"
+            points += [
+                {"series": series, "x": self._x(p["time"]), "y": p[key] / (total or 1)}
+                for p in periods
             ]
-        )
+        self._timelines.show(points)
 
     def _x(self, time: Any) -> float:
         return (

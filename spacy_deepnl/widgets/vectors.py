@@ -63,14 +63,16 @@ class VectorExplorer(Explorer):
         except InputError as error:
             self._open_empty(str(error))
             return
-        words = sets[0].words
+        words = _plain_first(sets[0].words)
         if other is None and pipe is not None:
             sets += _sentiment_vectors(pipe, words[:COMPARED_WORDS])
             names = names or ("Plain", "Sentiment")
         is_polar = pipe is not None and {"positive", "negative"} <= set(pipe.labels)
         polarities = partial(_polarities, pipe) if is_polar else None
         self._names = names or ("First", "Second")
-        self._maps = [WordMap(vectors, "", polarities) for vectors in sets]
+        self._maps = [
+            WordMap(each, _plain_first(each.words), polarities) for each in sets
+        ]
         self._is_polar, self._completer = is_polar, Completer(words)
         self._suggestions = View()
 
@@ -133,6 +135,11 @@ class VectorExplorer(Explorer):
 
 def _read(source: Any) -> WordVectors:
     return source if isinstance(source, WordVectors) else WordVectors(source)
+
+
+def _plain_first(words: list[str]) -> list[str]:
+    """Numbers and punctuation are among the most frequent, and the least telling."""
+    return sorted(words, key=lambda word: not word.replace(" ", "").isalpha())
 
 
 def _polarities(pipe: Any, words: Sequence[str]) -> list[float]:

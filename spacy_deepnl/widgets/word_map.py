@@ -34,18 +34,19 @@ class Query(NamedTuple):
 
 
 class WordMap:
-    """points: Each mapped `word`, with `x`, `y`, `cluster` and any `polarity`.
+    """words: The first of them are mapped until there is a query.
+    points: Each mapped `word`, with `x`, `y`, `cluster` and any `polarity`.
     found: The nearest words, each with its `similarity`.
     """
 
     def __init__(
-        self, vectors: WordVectors, name: str, polarities: Polarities | None
+        self, vectors: WordVectors, words: list[str], polarities: Polarities | None
     ) -> None:
-        self.vectors, self.name, self._polarities = vectors, name, polarities
+        self.vectors, self.name, self._polarities = vectors, "", polarities
         self._chart, self._list = Chart(map_chart(), css="dn-map"), View()
         parts = sized(self._chart, "3 1 380px"), sized(self._list, "1 1 200px")
         self.widget = sized(row(*parts, align_content="flex-start"), "1 1 380px")
-        self._overview = self._place(vectors.words[:FREQUENT], steps=300)
+        self._overview = self._place(words[:FREQUENT], steps=300)
         self._query = Query()
         self.points = self._overview
         self.found: list[Row] = []
@@ -63,7 +64,7 @@ class WordMap:
         has_query = self.points is not self._overview
         self._chart.show(
             [
-                _look(point, by_polarity, has_query and i == 0)
+                _look(point, by_polarity, has_query and i == 0, 70 if has_query else 36)
                 for i, point in enumerate(self.points)
             ]
         )
@@ -127,7 +128,7 @@ def _sign(point: Row) -> int:
     return int(point["polarity"] >= POLAR_FROM) - int(point["polarity"] <= -POLAR_FROM)
 
 
-def _look(point: Row, by_polarity: bool, is_query: bool) -> Row:
+def _look(point: Row, by_polarity: bool, is_query: bool, size: int = 0) -> Row:
     """Shapes repeat what colours say."""
     cluster = point["cluster"]
     colour, shape = (
@@ -135,5 +136,5 @@ def _look(point: Row, by_polarity: bool, is_query: bool) -> Row:
         if by_polarity
         else (markup.COLOURS[cluster % 7], _SHAPES[cluster % len(_SHAPES)])
     )
-    look = {"colour": colour, "shape": shape, "size": 170 if is_query else 40}
+    look = {"colour": colour, "shape": shape, "size": 220 if is_query else size}
     return point | look | {"is_query": is_query}
