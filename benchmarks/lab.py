@@ -77,6 +77,13 @@ class Lab:
                 raise RuntimeError("\n".join(output["traceback"]))
         return self.page.locator(".jp-Notebook .jp-OutputArea").first
 
+    def start(self, source: str) -> None:
+        """As `run`, without waiting for the code to end."""
+        self.page.evaluate(f"source => {{ ({_RUN})(source); }}", source)
+
+    def interrupt(self) -> None:
+        self.page.evaluate("jupyterapp.commands.execute('notebook:interrupt-kernel')")
+
     def ask(self, expression: str) -> Any:
         """The value, as JSON can hold it, that an expression has in the kernel."""
         dump = f"__import__('json').dumps({expression}).encode().hex()"
