@@ -1,4 +1,4 @@
-"""A real JupyterLab on loopback, in headless Chromium: for tests, timings and pictures."""
+"""A real JupyterLab on loopback, in headless Chromium, for tests and timings."""
 
 import json
 import os
@@ -51,7 +51,8 @@ _RUN = """async (source) => {
 _ASK = """async (expression) => {
   const { kernel } = jupyterapp.shell.currentWidget.sessionContext.session;
   const user_expressions = { answer: expression };
-  const reply = await kernel.requestExecute({ code: "", silent: true, user_expressions }).done;
+  const request = kernel.requestExecute({ code: "", silent: true, user_expressions });
+  const reply = await request.done;
   return reply.content.user_expressions.answer;
 }"""
 

@@ -8,8 +8,8 @@ import re
 from datetime import date, timedelta
 
 NAMES = {
-    "PER": "Ada Lovelace, Alan Turing, Grace Hopper, Marie Curie, Emmy Noether, Darwin, "
-    "Newton, Jordan, Florence, Victoria, Ford, Washington",
+    "PER": "Ada Lovelace, Alan Turing, Grace Hopper, Marie Curie, Emmy Noether, "
+    "Darwin, Newton, Jordan, Florence, Victoria, Ford, Washington",
     "LOC": "Rome, Oslo, New York, Lima, Kenya, Lake Como, Buenos Aires, Jordan, "
     "Florence, Victoria, Washington, Darwin",
     "ORG": "the Red Cross, UNESCO, the Royal Society, NASA, Oxfam, Ford, Washington",

@@ -42,7 +42,8 @@ _STOPWATCH = """(output) => {
   for (const type of ["keydown", "pointerup"]) {
     addEventListener(type, (event) => { start = changed = event.timeStamp; }, true);
   }
-  new MutationObserver(() => {
+  new MutationObserver((changes) => {
+    if (!changes.some(({ target }) => target.closest(".deepnl"))) return;
     changed = performance.now();
     requestAnimationFrame(() => setTimeout(() => { drawn = performance.now(); }));
   }).observe(output, { subtree: true, childList: true, attributes: true });
@@ -76,7 +77,7 @@ class Session:
         self.output.evaluate(_STOPWATCH)
 
     def time(self, what: str, actions: Iterable[Action]) -> Iterator[Row]:
-        """An event that changes nothing is left out."""
+        """An event that changes no result is left out."""
         times = []
         for action in actions:
             self.page.evaluate("latency()")
@@ -98,7 +99,7 @@ class Session:
 
     def slides(self, key: str) -> list[Action]:
         self.output.get_by_role("slider").focus()
-        return [partial(self.page.keyboard.press, key)] * 6
+        return [partial(self.page.keyboard.press, key)] * 9
 
 
 @contextmanager
@@ -129,7 +130,10 @@ def sentiment(run: Run) -> Iterator[Row]:
 def vectors(run: Run) -> Iterator[Row]:
     def write(scratch: Path) -> Path:
         table = KeyedTable.read(spacy.load("en_core_web_lg"))
-        write_vectors(scratch / "v.bin", table.words[:VECTORS], table.data[:VECTORS])
+        counts = Counter(SLICE.raw(run).read_text("utf-8").lower().split())
+        rows = sorted(range(len(table.words)), key=lambda i: -counts[table.words[i]])
+        words = [table.words[row] for row in rows[:VECTORS]]
+        write_vectors(scratch / "v.bin", words, table.data[rows[:VECTORS]])
         return scratch / "v.bin"
 
     path = kept(run, run.work / "corpora" / "explored.bin", write)
@@ -194,8 +198,7 @@ def senses(run: Run) -> Iterator[Row]:
     path = kept(run, run.work / "ours" / "explored-senses", train)
     source = f"SenseExplorer({str(path)!r}, 'state', text, 'the state')"
     with session(run, "Senses", source) as s:
-        s.output.get_by_label("Sentence 1").fill("")
-        yield from s.time("typing a sentence", s.keys("Sentence 1", "state of play"))
+        yield from s.time("typing a text", s.keys("Sentence 1", TYPED))
         yield from s.time("typing a word", s.keys("Word", ["s", "Backspace"] * 3))
         yield s.opening
 

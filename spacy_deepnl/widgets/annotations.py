@@ -17,7 +17,8 @@ from spacy_deepnl.render.records import entities, token_columns
 from spacy_deepnl.render.trees import parse_tree
 from spacy_deepnl.widgets.alternatives import Alternatives, annotate_with_alternatives
 from spacy_deepnl.widgets.explorer import Row, row
-from spacy_deepnl.widgets.pages import TextExplorer, lacks
+from spacy_deepnl.widgets.pages import TextExplorer
+from spacy_deepnl.widgets.pipes import lacks
 from spacy_deepnl.widgets.views import View
 from spacy_deepnl.workflows.pipelines import Pipeline, load_pipeline
 
@@ -63,7 +64,9 @@ class AnnotationExplorer(TextExplorer):
 
     def table(self) -> list[Row]:
         """A row for each token of every page."""
-        rows = []
+        if self.doc is None:
+            return []
+        rows: list[Row] = []
         text = whole_characters(self.text)
         for first, last in pairwise(self._bounds):
             doc = self.nlp(text[first:last])

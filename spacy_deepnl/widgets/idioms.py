@@ -24,7 +24,8 @@ from spacy_deepnl.render.rows import check_table_name, write_rows
 from spacy_deepnl.render.text import split_tokens
 from spacy_deepnl.widgets.explorer import Row, row, sized
 from spacy_deepnl.widgets.idiom_list import IdiomList
-from spacy_deepnl.widgets.pages import TextExplorer, find_pipe, lacks
+from spacy_deepnl.widgets.pages import TextExplorer
+from spacy_deepnl.widgets.pipes import find_pipe, lacks
 from spacy_deepnl.widgets.views import View
 from spacy_deepnl.workflows.pipelines import Pipeline, load_pipeline
 

@@ -22,7 +22,7 @@ from spacy_deepnl.render.markup import (
 )
 from spacy_deepnl.render.text import in_context
 from spacy_deepnl.widgets.explorer import Explorer, Row, row, sized
-from spacy_deepnl.widgets.pages import find_pipe, lacks
+from spacy_deepnl.widgets.pipes import find_pipe, lacks
 from spacy_deepnl.widgets.posts import Posts
 from spacy_deepnl.widgets.views import Chart, View
 from spacy_deepnl.workflows.morph_saving import save_decisions

@@ -6,8 +6,6 @@ from typing import Any
 
 from ipywidgets import Textarea
 from markupsafe import Markup
-from spacy.language import Language
-from spacy.tokens import Doc
 from traitlets import Int, Unicode, observe
 
 from spacy_deepnl.corpus.records import whole_characters
@@ -76,25 +74,3 @@ def page_bounds(text: str) -> list[int]:
 def _first_difference(old: str, new: str) -> int:
     places = range(min(len(old), len(new)))
     return bisect_right(places, False, key=lambda i: old[: i + 1] != new[: i + 1])
-
-
-def find_pipe(nlp: Language, factory: str) -> Any:
-    """The last enabled component of that kind, or None."""
-    pipes = [
-        p for name, p in nlp.pipeline if nlp.get_pipe_meta(name).factory == factory
-    ]
-    return pipes[-1] if pipes else None
-
-
-def run_only(nlp: Language, pipe: Any, text: str) -> Doc:
-    """For a component that reads bare tokens: others run only if they change those."""
-    names = nlp.pipe_names[: nlp.pipe_names.index(pipe.name) + 1]
-    if not any(nlp.get_pipe_meta(name).retokenizes for name in names[:-1]):
-        names = [pipe.name]
-    skipped = [name for name in nlp.pipe_names if name not in names]
-    return nlp(whole_characters(text), disable=skipped)
-
-
-def lacks(nlp: Language, what: str, command: str) -> str:
-    names = ", ".join(nlp.pipe_names) or "blank"
-    return f"This pipeline ({names}) has no {what}. Make one that has with {command}."

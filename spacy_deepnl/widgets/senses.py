@@ -14,7 +14,7 @@ from spacy_deepnl.render.markup import bar, chips, columns, muted, note, section
 from spacy_deepnl.render.text import in_context
 from spacy_deepnl.widgets.completion import Completer
 from spacy_deepnl.widgets.explorer import Explorer, Row, row
-from spacy_deepnl.widgets.pages import find_pipe, lacks, run_only
+from spacy_deepnl.widgets.pipes import Runner, find_pipe, lacks
 from spacy_deepnl.widgets.views import View
 from spacy_deepnl.workflows.pipelines import Pipeline, load_pipeline
 
@@ -61,7 +61,7 @@ class SenseExplorer(Explorer):
             View(),
         )
         self._described: str | None = None
-        self._docs: dict[str, Doc] = {}
+        self._runs = [Runner(self.nlp, self._pipe) for _ in range(2)]
         controls = [
             row(
                 self._control(Text, "word", "Word", flex="0 1 240px"), self._suggestions
@@ -91,11 +91,10 @@ class SenseExplorer(Explorer):
                 "add_senses."
             )
         texts = self.first, self.second
-        self._docs = {
-            text: self._docs.get(text) or run_only(self.nlp, self._pipe, text)
-            for text in texts
-        }
-        uses = [_first_use(self._docs[text], word) for text in texts]
+        uses = [
+            _first_use(run(text), word)
+            for run, text in zip(self._runs, texts, strict=True)
+        ]
         nearest = {sense["sense"]: sense["words"] for sense in self.senses}
         self._rows = [
             {

@@ -9,12 +9,14 @@ from traitlets import Dict, Instance
 
 from spacy_deepnl.corpus.classes import NEGATIVE, POSITIVE
 from spacy_deepnl.corpus.records import whole_characters
+from spacy_deepnl.pipeline.polarity import has_polarity, token_polarities
 from spacy_deepnl.render import markup
 from spacy_deepnl.render.markup import bar, columns, muted, section, table
 from spacy_deepnl.render.sentiment import polarity_column
 from spacy_deepnl.render.text import FAINTEST_POLARITY, marked_text, polar_text
 from spacy_deepnl.widgets.explorer import Row
-from spacy_deepnl.widgets.pages import TextExplorer, find_pipe, lacks, run_only
+from spacy_deepnl.widgets.pages import TextExplorer
+from spacy_deepnl.widgets.pipes import Runner, find_pipe, lacks
 from spacy_deepnl.widgets.views import View
 from spacy_deepnl.workflows.pipelines import Pipeline, load_pipeline
 
@@ -33,12 +35,12 @@ class SentimentExplorer(TextExplorer):
     def __init__(self, pipeline: Pipeline, text: str | None = None) -> None:
         self.nlp = load_pipeline(pipeline)
         super().__init__(EXAMPLE * (self.nlp.lang == "en") if text is None else text)
-        self._pipe, self._scored = find_pipe(self.nlp, "deepnl_sentiment"), ""
+        self._pipe = find_pipe(self.nlp, "deepnl_sentiment")
         if self._pipe is None:
             command = 'spacy_deepnl.train("sentiment", ...)'
             self._open_empty(lacks(self.nlp, "sentiment component", command))
             return
-        self._view = View()
+        self._run, self._view = Runner(self.nlp, self._pipe), View()
         self._open([self._text_box()], [self._view])
 
     def table(self) -> list[Row]:
@@ -57,15 +59,14 @@ class SentimentExplorer(TextExplorer):
 
     def _draw(self) -> None:
         page, pipe = self._page_text(), self._pipe
-        if self.doc is None or self._scored != self.text:
-            self.doc, self._scored = run_only(self.nlp, pipe, self.text), self.text
+        self.doc = self._run(self.text)
         self.scores = {name: self.doc.cats[pipe.prefix + name] for name in pipe.labels}
         bars = [
             (name, bar(score, colour=COLOURS.get(name, markup.GREY)))
             for name, score in self.scores.items()
         ]
         scores = section("The whole text", table([], bars))
-        if not (polarities := polarity_column(self.doc)):
+        if not has_polarity(self.doc):
             why = muted("Words have polarities only if the classes include both signs.")
             self._view.show(marked_text(page, []), why, self._pager(), scores)
             return
@@ -76,7 +77,7 @@ class SentimentExplorer(TextExplorer):
         tokens = {
             "start": starts[shown].tolist(),
             "end": (starts + lengths)[shown].tolist(),
-            "polarity": polarities[shown],
+            "polarity": token_polarities(self.doc)[shown],
         }
         words = {text[a:b]: v or 0 for a, b, v in zip(*tokens.values(), strict=True)}
         self._view.show(

@@ -4,7 +4,7 @@ from spacy.language import Language
 
 from spacy_deepnl.render.charts import training_curves
 from spacy_deepnl.widgets.explorer import Explorer, Row
-from spacy_deepnl.widgets.pages import lacks
+from spacy_deepnl.widgets.pipes import lacks
 from spacy_deepnl.widgets.views import View
 from spacy_deepnl.workflows.curves import LOSS
 from spacy_deepnl.workflows.pipelines import Pipeline, load_pipeline

@@ -18,7 +18,7 @@ from spacy_deepnl.render.sentiment import polarity_column
 from spacy_deepnl.vectors.table import WordVectors
 from spacy_deepnl.widgets.completion import Completer
 from spacy_deepnl.widgets.explorer import Explorer, Row, row
-from spacy_deepnl.widgets.pages import find_pipe
+from spacy_deepnl.widgets.pipes import find_pipe
 from spacy_deepnl.widgets.views import View
 from spacy_deepnl.widgets.word_map import Query, WordMap
 from spacy_deepnl.workflows.pipelines import Pipeline, load_pipeline

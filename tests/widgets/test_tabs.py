@@ -63,7 +63,7 @@ def test_training_leaves_its_curves(samples):
 
 
 def test_without_the_extra_the_error_says_how_to_install_it():
-    script = "import sys, spacy_deepnl; sys.modules['anywidget'] = None; spacy_deepnl.explore"
+    script = "import sys; sys.modules['anywidget'] = None; import spacy_deepnl.widgets"
     result = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True
     )

@@ -149,3 +149,16 @@ def test_senses_are_those_of_the_pipeline(pipelines):
     assert "has no senses" in explorer.message
     assert "&lt;script&gt;" in explorer.to_html()
     assert "<script" not in explorer.to_html()
+
+
+@pytest.mark.parametrize("lang", ["en", "es"])
+def test_an_edited_text_has_the_tokenizers_own_tokens(lang, starter):
+    nlp = spacy.blank(lang)
+    nlp.add_pipe("sentiment", source=starter)
+    explorer = SentimentExplorer(nlp)
+    text = (
+        " Don't go!  Why? Los EE. UU. son grandes. \n\nMr. Lee left.\n 好。 Yes. Yes. "
+    )
+    for length in range(2, len(text) + 1):
+        explorer.text = text[:length]
+        assert explorer.doc.to_json() == nlp(text[:length]).to_json()
