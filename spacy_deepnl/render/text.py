@@ -155,4 +155,4 @@ def _look(mark: Mark) -> dict[str, str]:
     """displaCy escapes the text, but not the labels."""
     label, confidence = mark["label"], mark.get("confidence")
     written = label if confidence is None else f"{label} {confidence:.0%}"
-    return {"label": escape(written), "colour": label_colour(mark.get("kind", label))}
+    return {"label": escape(written), "colour": label_colour(mark.get("kind") or label)}

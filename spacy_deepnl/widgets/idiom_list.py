@@ -30,7 +30,10 @@ class IdiomList:
         self.phrases = list(dict.fromkeys([*findings.phrases, *listed]))
         self.numbers = {phrase: i for i, phrase in enumerate(self.phrases)}
         added = self.phrases[self.judged :]
-        scores = [*findings.columns.get("idiomaticity", ()), *map(listed.get, added)]
+        scores = [
+            *findings.columns.get("idiomaticity", ()),
+            *(listed[p] for p in added),
+        ]
         self.scores = np.nan_to_num(np.array(scores, "float64"))
         self._lower = list(map(fold, self.phrases))
         alphabetical = sorted(range(len(self.phrases)), key=self._lower.__getitem__)

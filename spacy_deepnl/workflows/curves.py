@@ -67,7 +67,7 @@ class Curves:
         html = standalone(training_curves(self.table()))
         bundle = {"text/html": str(html), "text/plain": "Training curves"}
         is_first = self._output is None
-        self._output = self._output or DisplayHandle()
+        self._output = self._output or DisplayHandle()  # type: ignore[no-untyped-call]
         (self._output.display if is_first else self._output.update)(bundle, raw=True)
         now = time.monotonic()
         self._next_drawing = now + min(
