@@ -97,9 +97,9 @@ class Session:
     def clicks(self, selector: str, places: Iterable[int]) -> list[Action]:
         return [self.output.locator(selector).nth(place).click for place in places]
 
-    def slides(self, key: str) -> list[Action]:
+    def slides(self, *keys: str) -> list[Action]:
         self.output.get_by_role("slider").focus()
-        return [partial(self.page.keyboard.press, key)] * 9
+        return [partial(self.page.keyboard.press, key) for key in keys] * 3
 
 
 @contextmanager
@@ -116,7 +116,7 @@ def annotations(run: Run) -> Iterator[Row]:
     with session(run, "Annotations", "AnnotationExplorer('spacy_deepnl', text)") as s:
         yield from s.time("typing", s.keys("Text", TYPED))
         yield from s.time("a word", s.clicks("[data-action=token]", range(6)))
-        yield from s.time("the slider", s.slides("PageUp"))
+        yield from s.time("the slider", s.slides("End", "Home"))
         yield from s.time("another page", s.clicks("[data-action=page]", [0] * 5))
         yield s.opening
 
@@ -177,7 +177,7 @@ def idioms(run: Run) -> Iterator[Row]:
         yield from s.time("evidence", s.clicks("[data-action=phrase]", range(1, 7)))
         yield from s.time("rejecting", s.clicks("[data-action=reject]", range(6)))
         yield from s.time("typing a text", s.keys("Text", TYPED))
-        yield from s.time("the slider", s.slides("ArrowRight"))
+        yield from s.time("the slider", s.slides("End", "Home"))
         yield from s.time("searching", s.keys("Search", "state"))
         yield s.opening
 
