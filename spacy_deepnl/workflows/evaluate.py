@@ -12,7 +12,8 @@ from spacy.training import Example
 from spacy.vectors import Vectors
 
 from spacy_deepnl.corpus.examples import make_example
-from spacy_deepnl.corpus.labels import TASK_ATTRS
+from spacy_deepnl.corpus.frames import frame_keys
+from spacy_deepnl.corpus.labels import GOLD_TASKS, SRL, TASK_ATTRS
 from spacy_deepnl.corpus.sources import iter_items
 from spacy_deepnl.corpus.word_tests import WORD_TASKS, WordTest, take_word_tests
 from spacy_deepnl.files import InputError
@@ -34,10 +35,12 @@ from spacy_deepnl.workflows.pipelines import (
     load_pipeline,
     set_threads,
 )
+from spacy_deepnl.workflows.roles import role_table
 from spacy_deepnl.workflows.scoring import Row, predict, score_table
 from spacy_deepnl.workflows.sense_scores import is_for_senses, score_senses
 from spacy_deepnl.workflows.sentiment import score_sentiment_data, sort_test_data
 from spacy_deepnl.workflows.tasks import TASKS, Task, get_task
+from spacy_deepnl.workflows.tree_scores import PARSER, running_texts, tree_table
 
 logger = logging.getLogger(__name__)
 
@@ -60,9 +63,10 @@ def evaluate(
     pipeline: For similarities and analogies, vectors alone will do.
     test: Paths, a DataFrame, or an iterable of Docs, Examples or records, or of tuples
         of two words and a score or of four words.
-    task: Score only this one of "pos", "tag", "ner", "sentiment", "senses", "idioms",
-        "morphs", "similarity" and "analogy".
-    raw_text: Use the pipeline's tokenizer in place of the gold tokens.
+    task: Score only this one of "pos", "tag", "ner", "parser", "srl", "sentiment",
+        "senses", "idioms", "morphs", "similarity" and "analogy".
+    raw_text: Use the pipeline's tokenizer in place of the gold tokens, and let a
+        parser find the sentences.
     labels: Renames the gold labels to the pipeline's, as in "PER=PERSON,MISC=O".
     threads: Changes that setting of the pipeline's `deepnl_*` components.
     gpu_id: Calls `spacy.require_gpu` with this before loading the pipeline.
@@ -103,7 +107,7 @@ def evaluate(
         assert not isinstance(pipeline, Vectors | WordVectors)
         only = None if task == IDIOMS else task
         tasks = list(TASKS.values()) if only is None else [get_task(only)]
-        tasks = [spec for spec in tasks if spec.name in TASK_ATTRS]
+        tasks = [spec for spec in tasks if spec.name in GOLD_TASKS]
         nlp = set_threads(load_pipeline(pipeline), threads)
         columns = {"text_column": text_column, "label_column": label_column}
         options: dict[str, Any] = {"encoding": encoding, **columns}
@@ -140,23 +144,35 @@ def _score_gold(
         check_label_map(renames, gold.documents, tasks)
         gold.relabel(renames, tasks)
 
-    @cache
-    def run(whole: bool) -> list[Example]:
-        docs = gold.units(gold.documents, whole=whole)
+    def annotate(docs: list[Doc]) -> list[Example]:
         bare = [make_example(doc, nlp, gold_tokens=not raw_text) for doc in docs]
         return predict(nlp, bare)
 
-    rows = []
+    @cache
+    def run(whole: bool) -> list[Example]:
+        return annotate(gold.units(gold.documents, whole=whole))
+
+    rows, has_roles = [], any(spec.name == SRL for spec in tasks)
     for spec in tasks:
         # Each task is scored on the unit that it is trained on.
         examples = run(spec.ready_config()["corpora"]["dev"].get("documents", False))
         predicted = [example.predicted for example in examples]
         known = _model_labels(nlp, spec) | labels_in(predicted, spec)
-        if known:
-            _warn_unless_shared(spec, known, labels_in(gold.documents, spec))
+        if not known:
+            continue
+        wanted = labels_in(gold.documents, spec)
+        if spec.name == PARSER and has_roles and len(wanted - known) > len(wanted) / 2:
+            continue  # the trees are a role file's phrases, and the parser's are not
+        _warn_unless_shared(spec, known, wanted)
+        if spec.name == SRL:
+            rows += role_table(nlp, examples)
+        elif spec.name == PARSER:
+            running = annotate(running_texts(gold.documents))
+            rows += tree_table(running if raw_text else examples, running)
+        else:
             rows += score_table(spec, examples)
     if not (rows or has_other_scores):
-        found = ", ".join(spec.name for spec in tasks) or "none of pos, tag and ner"
+        found = ", ".join(spec.name for spec in tasks) or "no task"
         raise InputError(
             f"nothing to score: the data has labels for {found}, and the pipeline "
             f"({', '.join(nlp.pipe_names) or 'blank'}) sets none of them; choose other "
@@ -166,6 +182,8 @@ def _score_gold(
 
 
 def _is_annotated(docs: Iterable[Doc], task: Task) -> bool:
+    if task.name == SRL:
+        return any(map(frame_keys, docs))
     return any(doc.has_annotation(TASK_ATTRS[task.name]) for doc in docs)
 
 
