@@ -7,6 +7,11 @@ import random
 import re
 from datetime import date, timedelta
 
+from spacy.tokens import Doc, Span
+from spacy.vocab import Vocab
+
+from spacy_deepnl import Frame
+
 NAMES = {
     "PER": "Ada Lovelace, Alan Turing, Grace Hopper, Marie Curie, Emmy Noether, "
     "Darwin, Newton, Jordan, Florence, Victoria, Ford, Washington",
@@ -24,6 +29,11 @@ EVENTS = [
     "Everyone admires {PER}.",
     "The flight from {LOC} was late.",
 ]
+
+NOUNS = "dog child baker pilot neighbour teacher"
+VERBS = "saw chased greeted painted followed"
+# How often "with a ..." describes the object, and not the action.
+PROPS = {"hat": 0.9, "beard": 1, "telescope": 0.3, "smile": 0.2, "brush": 0.1}
 
 TOPICS = {
     "money": "bank loan credit account deposit cash interest savings debt cheque "
@@ -92,6 +102,33 @@ def entities(count, seed=0):
             text += piece
         records.append({"text": text[0].upper() + text[1:], "spans": spans})
     return records
+
+
+def sentences(count, seed=0):
+    """Docs with trees and roles. Some can be read in two ways."""
+    rng, vocab, docs = random.Random(seed), Vocab(), []
+    for _ in range(count):
+        who, whom = rng.sample(NOUNS.split(), 2)
+        verb, prop = rng.choice(VERBS.split()), rng.choice(list(PROPS))
+        rows = [("The", 1, "det"), (who, 2, "nsubj"), (verb, 2, "ROOT")]
+        rows += [("the", 4, "det"), (whom, 2, "obj")]
+        roles = [[0, 2, "ARG0"], [3, 5, "ARG1"]]
+        if rng.random() < 0.6:
+            rows += [("with", 7, "case"), ("a", 7, "det")]
+            if rng.random() < PROPS[prop]:
+                rows.append((prop, 4, "nmod"))
+                roles[1][1] = 8
+            else:
+                rows.append((prop, 2, "obl"))
+                roles.append([5, 8, "ARGM-MNR"])
+        if rng.random() < 0.4:
+            roles.append([len(rows), len(rows) + 1, "ARGM-TMP"])
+            rows.append((rng.choice(["today", "yesterday", "again"]), 2, "advmod"))
+        words, heads, deps = map(list, zip(*rows, (".", 2, "punct"), strict=True))
+        doc = Doc(vocab, words=words, heads=heads, deps=deps)
+        doc._.frames = [Frame(doc[2:3], [Span(doc, *role) for role in roles])]
+        docs.append(doc)
+    return docs
 
 
 def topical_texts(count, seed=0):

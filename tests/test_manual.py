@@ -24,6 +24,7 @@ def run_examples(page):
     "page",
     [
         "README.md",
+        "docs/explorers.md",
         "docs/vectors.md",
         *(f"components/{n}/README.md" for n in ("tagger", "ner")),
     ],

@@ -140,18 +140,18 @@ def vectors(run: Run) -> Iterator[Row]:
     source = f"VectorExplorer({str(path)!r}, sentiment='spacy_deepnl')"
     with session(run, "Vectors", source) as s:
         yield from s.time(
-            "zooming the 800 words", s.clicks(".dn-zoom button", [0, 1] * 3)
+            "zooming the overview", s.clicks(".dn-zoom button", [0, 1] * 3)
         )
         yield from s.time("typing", s.keys("Word", ["b", "a", "n", "k", "e", "r", "s"]))
-        yield from s.time("a neighbour", s.clicks("[data-action=word]", range(6)))
-        s.output.get_by_label("Compare").check()
-        s.output.get_by_label("Word", exact=True).fill("g")
-        yield from s.time("typing, two sets compared", s.keys("Word", "oodness"))
-        s.output.get_by_label("Compare").uncheck()
-        s.output.get_by_label("Word", exact=True).fill("a")
-        yield from s.time(
-            "back to the 800 words", s.keys("Word", ["Backspace", "a"] * 3)
-        )
+        word = s.output.get_by_label("Word", exact=True)
+        for which in ("one set", "two sets"):
+            s.output.get_by_label("Compare").set_checked(which == "two sets")
+            word.fill("good")
+            neighbours = s.clicks("[data-action=word]", range(6))
+            yield from s.time(f"{which}, a neighbour", neighbours)
+            word.fill("a")
+            keys = s.keys("Word", ["Backspace", "a"] * 3)
+            yield from s.time(f"{which}, to the overview and back", keys)
         yield s.opening
 
 

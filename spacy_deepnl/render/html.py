@@ -5,6 +5,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_deepnl.corpus.records import Record
+from spacy_deepnl.pipeline.frames import get_frames
 from spacy_deepnl.render import text as draw
 from spacy_deepnl.render.markup import PAGE_END, join, page_start, tag
 from spacy_deepnl.render.records import token_columns
@@ -46,6 +47,6 @@ def _views(doc: Doc, text: str) -> dict[str, Markup]:
         views["Polarity"] = draw.polar_text(text, tokens)
     if "dep" in tokens:
         views["Parse"] = join(map(parse_tree, doc.sents))
-    if frames := draw.frames_of(doc):
+    if frames := get_frames(doc):
         views["Roles"] = draw.role_frames(frames, text)
     return views

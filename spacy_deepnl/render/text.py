@@ -7,6 +7,8 @@ from markupsafe import Markup, escape
 from spacy.displacy.render import EntityRenderer
 from spacy.tokens import Doc, Span
 
+from spacy_deepnl.corpus.frames import PREDICATE
+from spacy_deepnl.pipeline.frames import Frame
 from spacy_deepnl.pipeline.idiom_annotations import get_idiom_tokens
 from spacy_deepnl.render.idioms import with_idiom_marks
 from spacy_deepnl.render.markup import GREEN, button, join, label_colour, tag
@@ -84,7 +86,7 @@ def tagged_words(
         else:
             inner = escape(word)
             if tags:
-                inner += Markup(f"<small> {escape(tags[i] or '') or '&nbsp;'}</small>")
+                inner += Markup(f" <small>{escape(tags[i] or '') or '&nbsp;'}</small>")
             parts.append(
                 button("token", i, inner, pressed=i == selected, css="dn-word")
                 if clickable
@@ -131,17 +133,13 @@ def polar_text(text: str, tokens: Columns) -> Markup:
     return tag("div", *parts, css="dn-text", dir="auto")
 
 
-def frames_of(doc: Doc) -> Sequence[Any]:
-    return (doc._.frames or ()) if Doc.has_extension("frames") else ()
-
-
-def role_frames(frames: Iterable[Any], text: str) -> Markup:
+def role_frames(frames: Iterable[Frame], text: str) -> Markup:
     """A line for each frame, from its first part to its last."""
     return join(_frame(frame, text) for frame in frames)
 
 
-def _frame(frame: Any, text: str) -> Markup:
-    parts = [(frame.predicate, "V"), *((a, a.label_) for a in frame.arguments)]
+def _frame(frame: Frame, text: str) -> Markup:
+    parts = [(frame.predicate, PREDICATE), *((a, a.label_) for a in frame.arguments)]
     parts.sort(key=lambda part: part[0].start)
     first, last = parts[0][0].start_char, max(span.end_char for span, _ in parts)
     marks = [

@@ -63,6 +63,7 @@ def parse_tree(sentence: Span) -> Markup:
     # Labels find their arcs by this name, so only equal trees may share it.
     name = sha256(repr((words, arcs)).encode()).hexdigest()[:12]
     drawing = renderer.render_svg(name, words, arcs).strip()
+    drawing = drawing.replace('side="right"', 'side="left"')  # all arcs run rightwards
     width, height = renderer.width, renderer.height
     top = renderer.offset_y - LEVEL * renderer.highest_level - 4
     frame = f'<svg viewBox="0 {top} {width} {height - top - 10}" role="img"'

@@ -11,6 +11,7 @@ from spacy.tokens import Doc, Span
 from traitlets import Enum, Float, Instance, Int, List
 
 from spacy_deepnl.corpus.records import whole_characters
+from spacy_deepnl.pipeline.frames import get_frames
 from spacy_deepnl.render import text as draw
 from spacy_deepnl.render.markup import EMPTY, bar, columns, muted, note, section, table
 from spacy_deepnl.render.records import entities, token_columns
@@ -143,7 +144,7 @@ def _structure(doc: Doc, text: str, focus: int) -> Iterator[Markup]:
     if doc.has_annotation("DEP"):
         yield section("Parse" + which, parse_tree(sentence))
     inside = range(sentence.start, sentence.end)
-    if frames := [f for f in draw.frames_of(doc) if f.predicate.start in inside]:
+    if frames := [f for f in get_frames(doc) or () if f.predicate.start in inside]:
         yield section("Roles" + which, draw.role_frames(frames, text))
 
 

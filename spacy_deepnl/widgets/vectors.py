@@ -121,7 +121,7 @@ class VectorExplorer(Explorer):
         rows: list[Row] = []
         points: list[Row] = []
         for panel in shown:
-            panel.show(query, self.colour == "polarity")
+            panel.show(query, self.colour == "polarity", len(shown))
             named = {"vectors": panel.name} if panel.name else {}
             rows += [named | found for found in panel.found]
             points += [named | point for point in panel.points]

@@ -15,7 +15,7 @@ from spacy_deepnl.vectors.table import WordVectors
 from spacy_deepnl.widgets.explorer import Row, row, sized
 from spacy_deepnl.widgets.views import Chart, View
 
-FREQUENT, NEARBY, LISTED = 800, 80, 12  # words
+FREQUENT, NEARBY, LISTED = 600, 80, 12  # words
 POLAR_FROM = 0.1
 _SHAPES = ["circle", "square", "diamond", "triangle-up", "cross", "triangle-down"]
 _SIGNS = {
@@ -48,20 +48,24 @@ class WordMap:
         self.widget = sized(row(*parts, align_content="flex-start"), "1 1 380px")
         self._overview = self._place(words[:FREQUENT], steps=300)
         self._query = Query()
-        self.points = self._overview
+        self._nearby: list[Row] | None = None
+        self.points: list[Row] = []
         self.found: list[Row] = []
 
-    def show(self, query: Query, by_polarity: bool) -> None:
-        """While a word is unknown, as most are until typed out, the map stays."""
+    def show(self, query: Query, by_polarity: bool, sets: int) -> None:
+        """While a word is unknown, as most are until typed out, the map stays.
+
+        sets: How many maps share the width, and so the frequent words.
+        """
         if unknown := [word for word in query if word and word not in self.vectors]:
             self._query, self.found = query, []
-            text = muted(f"No vector for “{unknown[0]}”.")
-        else:
-            if query != self._query:
-                self._search(query)
-            text = self._table(by_polarity) if self.found else muted(_HINT)
+        elif query != self._query:
+            self._search(query)
+        self.points = self._nearby or self._overview[: FREQUENT // sets]
+        hint = f"No vector for “{unknown[0]}”." if unknown else _HINT
+        text = self._table(by_polarity) if self.found else muted(hint)
         self._list.show(section(self._heading(query, by_polarity), text))
-        has_query = self.points is not self._overview
+        has_query = self._nearby is not None
         self._chart.show(
             [
                 _look(point, by_polarity, has_query and i == 0, 70 if has_query else 36)
@@ -72,7 +76,7 @@ class WordMap:
     def _search(self, query: Query) -> None:
         self._query, (word, minus, plus) = query, query
         if not word:
-            self.points, self.found = self._overview, []
+            self._nearby, self.found = None, []
             return
         if minus:
             found, own = self.vectors.analogy(minus, word, plus, NEARBY), []
@@ -80,7 +84,7 @@ class WordMap:
             found, own = self.vectors.neighbours(word, NEARBY), [word]
         self.found = found[:LISTED]
         if words := [*own, *(item["word"] for item in found)]:
-            self.points = self._place(words, steps=80)
+            self._nearby = self._place(words, steps=80)
 
     def _place(self, words: list[str], steps: int) -> list[Row]:
         units = to_numpy(self.vectors.unit_vectors(words))
@@ -100,9 +104,7 @@ class WordMap:
 
     def _heading(self, query: Query, by_polarity: bool) -> Markup:
         word, minus, plus = query
-        what = (
-            f"Nearest to {word}" if word else f"The first {len(self._overview)} words"
-        )
+        what = f"Nearest to {word}" if word else f"The first {len(self.points)} words"
         what += f" \N{MINUS SIGN} {minus} + {plus}" * bool(minus)
         key = muted(" ▲ positive ▼ negative") if by_polarity else markup.EMPTY
         return markup.join([self.name and f"{self.name}: ", what, key])

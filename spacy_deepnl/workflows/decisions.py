@@ -7,31 +7,34 @@ from typing import Any, NamedTuple
 
 from spacy.language import Language
 from spacy.scorer import PRFScore
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from spacy_deepnl.corpus.classes import NEUTRAL
 from spacy_deepnl.corpus.examples import make_example
+from spacy_deepnl.corpus.frames import frame_keys
 from spacy_deepnl.corpus.labelled import LabelledReader
+from spacy_deepnl.corpus.labels import SRL
 from spacy_deepnl.corpus.sources import iter_items
 from spacy_deepnl.files import InputError
-from spacy_deepnl.render.text import frames_of
+from spacy_deepnl.pipeline.frames import get_frames
 from spacy_deepnl.workflows.gold import Gold
 from spacy_deepnl.workflows.labelled import (
     make_references,
     parse_class_map,
     trained_labels,
 )
-from spacy_deepnl.workflows.labels import LabelMap, parse_label_map
+from spacy_deepnl.workflows.labels import LabelMap, labels_in, parse_label_map
 from spacy_deepnl.workflows.scoring import Row, predict
 from spacy_deepnl.workflows.sentiment import SENTIMENT, sentiment_pipes, sort_test_data
 from spacy_deepnl.workflows.tasks import TASKS
+from spacy_deepnl.workflows.tree_scores import PARSER
 
 NOTHING, WRONG_HEAD = "(none)", "(wrong head)"
 
 
 class Place(NamedTuple):
-    """Characters of one gold Doc. A role also has its predicate's."""
+    """Characters of one gold Doc. A role also has its predicate's first word."""
 
     doc: int
     start: int
@@ -124,9 +127,7 @@ def _run_on_gold(
 ) -> dict[str, tuple[list[Doc], list[list[Example]]]]:
     gold = Gold(items, pipelines[0], task=None, trained=True, **reading)
     tasks = [
-        TASKS[name]
-        for name, read in _READERS.items()
-        if any(map(read, gold.documents)) and name in TASKS
+        TASKS[name] for name, read in _READERS.items() if any(map(read, gold.documents))
     ]
     gold.relabel(parse_label_map(labels), tasks)
     by_unit: dict[bool, Any] = {}
@@ -138,6 +139,13 @@ def _run_on_gold(
             docs = gold.units(gold.documents, whole=whole)
             by_unit[whole] = docs, [_run(nlp, docs) for nlp in pipelines]
         runs[task.name] = by_unit[whole]
+    if {SRL, PARSER} <= runs.keys():
+        # A role file's trees are made from its phrases, with labels of their own.
+        docs, (examples, *_) = runs[PARSER]
+        wanted = labels_in(docs, TASKS[PARSER])
+        known = labels_in((eg.predicted for eg in examples), TASKS[PARSER])
+        if len(wanted - known) > len(wanted) / 2:
+            del runs[PARSER]
     return runs
 
 
@@ -170,7 +178,7 @@ def _decide(
             golds, guesses = _classes(reference, doc, prefix, renames)
         else:
             golds, guesses = _READERS[task](reference), _READERS[task](doc)
-        misattached = _misattached(reference, doc) if task == "parser" else ()
+        misattached = _misattached(reference, doc) if task == PARSER else ()
         extra = _false_alarms(task, reference, guesses.keys() - golds.keys())
         for key in sorted([*golds, *extra]):
             gold, guess = golds.get(key, NOTHING), guesses.get(key, NOTHING)
@@ -186,7 +194,7 @@ def _decide(
 def _false_alarms(task: str, reference: Doc, keys: set[Key]) -> Iterable[Key]:
     """Those of the unmatched guesses that the gold is able to call wrong."""
     if task != "ner":
-        return keys if task == "srl" else ()
+        return keys if task == SRL and frame_keys(reference) else ()
     unknown = {
         i for t in reference if not t.ent_iob for i in range(t.idx, t.idx + len(t))
     }
@@ -240,16 +248,20 @@ def _misattached(reference: Doc, doc: Doc) -> set[Key]:
 
 def _roles(doc: Doc) -> Labels:
     return {
-        (span.start_char, span.end_char, (verb.start_char, verb.end_char)): span.label_
-        for verb, arguments in frames_of(doc)
+        (span.start_char, span.end_char, _first_word(verb)): span.label_
+        for verb, arguments in get_frames(doc) or ()
         for span in arguments
     }
+
+
+def _first_word(span: Span) -> tuple[int, int]:
+    return span.start_char, span.start_char + len(span[0])
 
 
 _READERS: dict[str, Callable[[Doc], Labels]] = {
     "ner": _entities,
     "pos": partial(_tags, "POS"),
     "tag": partial(_tags, "TAG"),
-    "parser": _relations,
-    "srl": _roles,
+    PARSER: _relations,
+    SRL: _roles,
 }

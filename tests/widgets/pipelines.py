@@ -38,6 +38,10 @@ def build(samples, folder):
             steps=10,
         )
 
+    brief = {"training.max_steps": 60, "training.batcher.size": 100}
+    trees = samples.sentences(100)
+    spacy_deepnl.train("srl", trees, output=folder / "roles", overrides=brief)
+
     nlp = spacy.blank("en")
     patterns = [(EVIL, "Ada"), ("LOC", "Rome"), ("LOC", "Jordan"), ("PER", "Newton")]
     nlp.add_pipe("entity_ruler").add_patterns(

@@ -60,6 +60,17 @@ def test_annotations(show, lab):
     assert lab.ask("[it.min_confidence, it.entities]") == [1, []]
 
 
+def test_the_tree_and_the_roles(show):
+    output = show("AnnotationExplorer(folder / 'roles', 'The dog saw the child.')")
+    output.get_by_label("Text").fill("The baker chased the pilot.")
+    expect(output.locator(".dn-frame mark")).to_have_text(
+        ["The bakerARG0", "chasedV", "the pilotARG1"]
+    )
+    expect(output.locator(".displacy-label")).to_have_text(
+        ["det", "nsubj", "det", "obj"]
+    )
+
+
 def test_markup_stays_text(show):
     output = show("AnnotationExplorer(folder / 'ruler')")
     output.get_by_label("Text").fill(f"Ada <script> {EVIL}")

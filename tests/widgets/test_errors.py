@@ -36,6 +36,25 @@ def test_sentiment_scores_as_in_evaluate(starter, samples):
     assert explorer.table()[0]["text"].startswith("The ")
 
 
+@pytest.mark.parametrize(
+    ("task", "metric"), [("parser", "las"), ("srl", "f1_predicted_predicates")]
+)
+def test_trees_and_roles_score_as_in_evaluate(task, metric, pipelines, samples):
+    gold = samples.sentences(60, seed=1)
+    gold[0][0].head = gold[0][2]
+    explorer = ErrorExplorer(pipelines / "roles", gold)
+    explorer.task = task
+    rows = spacy_deepnl.evaluate(pipelines / "roles", gold, task=task)
+    (expected,) = (row["score"] for row in rows if row["metric"] == metric)
+    assert 0 < explorer.scores[0]["score"] == pytest.approx(expected)
+    assert expected < 1
+    if task == "parser":
+        explorer.cell = "Predicted", "det", "(wrong head)"
+        assert explorer.table()[0]["text"] == "The"
+    else:
+        assert explorer.table()[0]["predicate"] in samples.VERBS
+
+
 def test_a_cell_lists_its_examples_for_both_pipelines(pipelines, starter):
     gold = [
         {"text": "Newton saw Jordan", "spans": [[0, 6, "PER"], [11, 17, "PER"]]},

@@ -50,7 +50,9 @@ def test_alternatives_are_the_probabilities_behind_the_labels(starter):
     for row in explorer.alternatives:
         by_name.setdefault(row["component"], {})[row["label"]] = row["probability"]
     best = {name: next(iter(chances)) for name, chances in by_name.items()}
-    assert best == {"tagger": "NNP", "pos": "PROPN", "ner": "LOC"}
+    token = explorer.doc[4]
+    assert best["tagger"] == token.tag_ == "NNP"
+    assert best["ner"] == token.ent_type_ == "LOC"
     assert sum(by_name["ner"].values()) == pytest.approx(1, abs=0.01)
     # The word is in a LOC whenever it is a LOC by itself.
     assert 0 <= by_name["ner"]["LOC"] - explorer.doc.ents[0]._.confidence < 0.1

@@ -180,3 +180,13 @@ def test_checks_files_and_format_at_once(tmp_path, ruler, dev_file):
         annotate(ruler, [dev_file, tmp_path / "absent"])
     with pytest.raises(InputError, match="found the format 'xlsx'"):
         annotate(ruler, ["Ada"], output=tmp_path / "out.xlsx")
+
+
+def test_html_folds_each_further_annotation_beneath_the_text(tmp_path, nlp):
+    nlp.add_pipe("sentiment", source=spacy.load("spacy_deepnl"))
+    page = written(nlp, ["Ada left lovely Rome", ""], tmp_path / "out.html")
+    text, _, folded = page.partition("<summary>Polarity</summary>")
+    assert text.count("<mark") >= 2
+    assert "PROPN" in text
+    assert 'class="dn-positive"' in folded
+    assert "<script" not in page
