@@ -1,4 +1,4 @@
-// Draws a Vega chart, and redraws only its rows. `vegaEmbed` is bundled with this file.
+// Draws a Vega chart, and redraws only its rows.
 
 const STEP = 1.5;
 const PANS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
@@ -33,8 +33,8 @@ function navigate(el, view, model) {
   const buttons = Object.assign(document.createElement("div"), { className: "dn-zoom" });
   for (const [key, ariaLabel, onclick] of commands) {
     const textContent = { "-": "\u2212", 0: "All" }[key] ?? key;
-    const button = document.createElement("button");
-    buttons.append(Object.assign(button, { className: "dn-button", textContent, ariaLabel, onclick }));
+    const fields = { className: "dn-button", textContent, ariaLabel, onclick };
+    buttons.append(Object.assign(document.createElement("button"), fields));
   }
   el.append(buttons);
 
@@ -70,11 +70,19 @@ function navigate(el, view, model) {
   return () => view.signal("zoom", 1).signal("centre", [0, 0]);
 }
 
+// Once for the page, and not with this module, which anywidget gives two seconds to load.
+function loadVega(source) {
+  const url = () => URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+  return (globalThis[Symbol.for("spacy_deepnl.vega")] ??= import(url()));
+}
+
 async function render({ model, el }) {
+  const { default: vegaEmbed } = await loadVega(model.get("_library"));
   const spec = model.get("spec");
   const frame = el.appendChild(document.createElement("div"));
   const options = { renderer: "svg", actions: false, tooltip: false, defaultStyle: false };
-  const { view, finalize } = await vegaEmbed(frame.appendChild(document.createElement("div")), spec, options);
+  const picture = frame.appendChild(document.createElement("div"));
+  const { view, finalize } = await vegaEmbed(picture, spec, options);
   el.classList.add("deepnl");
   frame.className = `dn-chart ${model.get("css")}`;
   const reset = spec.signals ? navigate(frame, view, model) : null;

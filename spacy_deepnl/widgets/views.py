@@ -35,15 +35,16 @@ class View(AnyWidget):
 class Chart(AnyWidget):
     """A Vega chart, hidden while it has no rows. A map's words can be clicked."""
 
+    _esm = _script("chart.js")
     _css = stylesheet()
+    _library = Unicode().tag(sync=True)
     spec = Dict().tag(sync=True)
     css = Unicode().tag(sync=True)
     # As JSON, since ipywidgets is slow to search a list for buffers.
     rows = Unicode("[]").tag(sync=True)
 
     def __init__(self, spec: Spec, **traits: Any) -> None:
-        self._esm = _bundled_script()
-        super().__init__(spec=spec, **traits)
+        super().__init__(spec=spec, _library=_vega_embed(), **traits)
 
     def show(self, rows: Rows) -> None:
         self.rows = json.dumps(rows, separators=(",", ":"))
@@ -54,6 +55,6 @@ class Chart(AnyWidget):
 
 
 @cache
-def _bundled_script() -> str:
-    """With Vega, of which vl-convert holds a copy."""
-    return vl_convert.javascript_bundle(_script("chart.js"))
+def _vega_embed() -> str:
+    """As one JavaScript module, from vl-convert's own copy."""
+    return vl_convert.javascript_bundle("export default vegaEmbed;")

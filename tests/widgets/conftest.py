@@ -25,7 +25,7 @@ def pipelines(samples, tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def lab(tmp_path_factory):
     module = load("benchmarks/lab.py")
     if module.find_browser() is None:

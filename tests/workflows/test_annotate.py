@@ -144,6 +144,7 @@ def test_output_reads_back_as_gold(tmp_path, nlp, name, options):
 
 def test_html_is_escaped(tmp_path, ruler):
     ruler.get_pipe("entity_ruler").add_patterns([{"label": "<i>", "pattern": "x"}])
+    ruler.tokenizer.add_special_case("<b>", [{"ORTH": "<b>"}])
     record = {"text": "Ada <b> x", "<u>": "<s>"}
     page = written(ruler, [record], tmp_path / "out.txt", format="html")
     for tag in "bius":
@@ -187,6 +188,6 @@ def test_html_folds_each_further_annotation_beneath_the_text(tmp_path, nlp):
     page = written(nlp, ["Ada left lovely Rome", ""], tmp_path / "out.html")
     text, _, folded = page.partition("<summary>Polarity</summary>")
     assert text.count("<mark") >= 2
-    assert "PROPN" in text
+    assert ">NNP<" in text
     assert 'class="dn-positive"' in folded
     assert "<script" not in page
