@@ -1,3 +1,4 @@
+import os
 import random
 
 import numpy
@@ -12,6 +13,11 @@ from spacy_deepnl.corpus.gold import read_gold
 PEOPLE = ["Ada", "Grace Hopper", "Alan", "Emmy Noether", "Kurt", "Mary"]
 PLACES = ["Rome", "New York", "Paris", "Oslo", "Lima"]
 VERBS = ["visited", "left", "praised"]
+
+
+def pytest_configure():
+    """The workers inherit this. Their BLAS threads would only fight for the cores."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def make_sentences(count, seed):
