@@ -18,6 +18,7 @@ Spec = dict[str, Any]
 Rows = Sequence[Mapping[str, Any]]
 
 _LABEL_EM, _LABEL_GAP, _LABEL_HEIGHT = 11, 10, 16  # pixels
+_LEAST_ZOOM = 0.75  # a narrow map counts as zoomed out, and its `room` stops here
 
 
 def map_chart() -> Spec:
@@ -63,7 +64,7 @@ def label_zooms(words: Sequence[str], places: NDArray[Any]) -> list[float]:
     half[0] *= 1.4  # a query is written larger
     across = (half[:, None] + half + _LABEL_GAP) / (abs(x[:, None] - x) + 1e-3)
     parting = np.minimum(across, _LABEL_HEIGHT / (abs(y[:, None] - y) + 1e-3))
-    zooms, needed = np.zeros(len(words)), np.full(len(words), 0.9)
+    zooms, needed = np.zeros(len(words)), np.full(len(words), _LEAST_ZOOM)
     for _ in words:
         i = needed.argmin()
         zooms[i], needed[i] = needed[i], np.inf

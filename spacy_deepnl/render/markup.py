@@ -23,7 +23,7 @@ COLOURS = BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW = (
 )
 GREY = "#8a8f98"
 _USUAL_COLOURS = {
-    **dict.fromkeys(["PER", "PERSON", "MORPH", "ARG2"], PINK),
+    **dict.fromkeys(["PER", "PERSON", "ARG2"], PINK),
     **dict.fromkeys(["ORG", "ARG0"], SKY),
     **dict.fromkeys(["LOC", "GPE", "ARG1"], ORANGE),
     **dict.fromkeys(["IDIOM", "V"], GREEN),
@@ -34,6 +34,7 @@ EMPTY = Markup()
 _PAGE = """<!DOCTYPE html>
 <html lang="{lang}" dir="{direction}">
 <head><meta charset="utf-8"><title>{title}</title>
+<meta name="color-scheme" content="light dark">
 <meta name="viewport" content="width=device-width">{style}</head>
 <body class="deepnl dn-page dn-static">
 """
@@ -60,6 +61,8 @@ def page_start(title: str, lang: str = "en", direction: str = "ltr") -> str:
 
 
 def label_colour(label: str) -> str:
+    if label.startswith("ARGM-"):  # so that a frame's main roles stand out
+        return GREY
     return _USUAL_COLOURS.get(label) or COLOURS[crc32(label.encode()) % len(COLOURS)]
 
 

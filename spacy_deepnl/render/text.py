@@ -11,10 +11,11 @@ from spacy_deepnl.corpus.frames import PREDICATE
 from spacy_deepnl.pipeline.frames import Frame
 from spacy_deepnl.pipeline.idiom_annotations import get_idiom_tokens
 from spacy_deepnl.render.idioms import with_idiom_marks
-from spacy_deepnl.render.markup import GREEN, button, join, label_colour, tag
+from spacy_deepnl.render.markup import GREEN, PINK, button, join, label_colour, tag
 from spacy_deepnl.render.records import entities, morphs
 
-# The characters from `start` to `end`, with a `label` and perhaps a `confidence`.
+# The characters from `start` to `end`, with a `label` and perhaps a `confidence`
+# and a `colour`.
 Mark = dict[str, Any]
 Columns = Mapping[str, Sequence[Any]]  # as `token_columns` gives them
 
@@ -32,7 +33,7 @@ def doc_marks(doc: Doc, text: str, least_confidence: float = 0) -> list[Mark]:
     """Entities, morphs and idioms. Marks cannot nest, so a morph takes the place of
     the entities under it, and an idiom gives way to both."""
     named = [
-        {**morph, "label": f"= {morph['target']}", "kind": "MORPH"}
+        {**morph, "label": f"= {morph['target']}", "colour": PINK}
         for morph in morphs(doc) or ()
     ]
     taken = {i for morph in named for i in range(morph["start"], morph["end"])}
@@ -108,7 +109,7 @@ def split_tokens(doc: Doc, spans: Iterable[Span]) -> Markup:
         for token in doc
         if not token.is_space
     )
-    return tag("div", Markup(" ".join(boxes)), css="dn-text", dir="auto")
+    return tag("div", Markup(" ".join(boxes)), css="dn-text dn-tokens", dir="auto")
 
 
 def polar_text(text: str, tokens: Columns) -> Markup:
@@ -153,4 +154,7 @@ def _look(mark: Mark) -> dict[str, str]:
     """displaCy escapes the text, but not the labels."""
     label, confidence = mark["label"], mark.get("confidence")
     written = label if confidence is None else f"{label} {confidence:.0%}"
-    return {"label": escape(written), "colour": label_colour(mark.get("kind") or label)}
+    return {
+        "label": escape(written),
+        "colour": mark.get("colour") or label_colour(label),
+    }

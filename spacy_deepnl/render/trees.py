@@ -66,7 +66,7 @@ def parse_tree(sentence: Span) -> Markup:
     drawing = drawing.replace('side="right"', 'side="left"')  # all arcs run rightwards
     width, height = renderer.width, renderer.height
     top = renderer.offset_y - LEVEL * renderer.highest_level - 4
-    frame = f'<svg viewBox="0 {top} {width} {height - top - 10}" role="img"'
-    fitted = Markup(drawing.replace("<svg", frame, 1))
+    frame = f'viewBox="0 {top} {width} {height - top - 10}" role="img"'
+    fitted = Markup(drawing.replace(f'height="{height}"', frame, 1))
     size = f"min-width:{0.8 * width:.0f}px;max-width:{width}px"
     return tag("div", tag("div", fitted, style=size), css="dn-scroll")

@@ -9,7 +9,15 @@ from markupsafe import Markup
 from traitlets import Int, List, Tuple, Unicode, observe
 
 from spacy_deepnl.files import InputError
-from spacy_deepnl.render.markup import button, columns, muted, pager, section, table
+from spacy_deepnl.render.markup import (
+    ORANGE,
+    button,
+    columns,
+    muted,
+    pager,
+    section,
+    table,
+)
 from spacy_deepnl.render.scores import confusion_matrix, score_table
 from spacy_deepnl.render.text import in_context
 from spacy_deepnl.widgets.explorer import Explorer, Row, row, sized
@@ -173,7 +181,7 @@ class _Task:
                 "start": place.start,
                 "end": place.end,
                 "label": label,
-                "kind": "LOC",
+                "colour": ORANGE,
             }
             shown = in_context(self._text(place.doc), mark, 55)
         labels = [found[name] for name in self._sides]

@@ -10,7 +10,17 @@ from traitlets import Float, List, Unicode
 
 from spacy_deepnl.corpus.records import whole_characters
 from spacy_deepnl.files import InputError
-from spacy_deepnl.render.markup import bar, chips, columns, muted, note, section, table
+from spacy_deepnl.render.markup import (
+    ORANGE,
+    SKY,
+    bar,
+    chips,
+    columns,
+    muted,
+    note,
+    section,
+    table,
+)
 from spacy_deepnl.render.text import in_context
 from spacy_deepnl.widgets.completion import Completer
 from spacy_deepnl.widgets.explorer import Explorer, Row, row
@@ -109,14 +119,21 @@ class SenseExplorer(Explorer):
         vectors = [use._.sense_vector for use in uses if use is not None]
         self.similarity = float(np.dot(*vectors)) if len(vectors) == 2 else None
         panels = (
-            section(f"Sentence {number}", _panel(word, use, found))
+            section(f"Sentence {number}", _panel(word, use, found, self._rows[0]))
             for number, use, found in zip((1, 2), uses, self._rows, strict=True)
         )
         listed = [(s["sense"], bar(s["share"]), chips(s["words"])) for s in self.senses]
         self._view.show(
             columns(*panels),
             self._verdict(),
-            section("", table(["Sense", "Share of uses", "Nearest words"], listed)),
+            section(
+                "",
+                table(
+                    ["Sense", "Share of uses", "Nearest words"],
+                    listed,
+                    css="dn-table dn-list",
+                ),
+            ),
         )
 
     def _verdict(self) -> Any:
@@ -133,9 +150,10 @@ def _first_use(doc: Doc, word: str) -> Token | None:
     return doc[int(found[0])] if len(found) else None
 
 
-def _panel(word: str, use: Token | None, found: Row) -> Markup:
+def _panel(word: str, use: Token | None, found: Row, first: Row) -> Markup:
     if use is None:
         return muted(f"Type a sentence that has the word “{word}”.")
     mark = {"start": use.idx, "end": use.idx + len(use), "label": found["sense"] or ""}
+    mark["colour"] = SKY if found["sense"] == first["sense"] else ORANGE
     text = whole_characters(found["sentence"])
     return in_context(text, mark, 100) + chips(found["words"])
