@@ -10,8 +10,10 @@ from .lab import Lab, open_lab
 
 ROOT = Path(__file__).parents[1]
 SENTENCE = "Maria Jones sold her bakery in Chicago to the Red Cross."
-# The same on any machine that has the font, whatever its default is.
-FONT = "body { --jp-ui-font-family: 'Liberation Sans', Arial, sans-serif; }"
+STYLE = """
+body { --jp-ui-font-family: 'Liberation Sans', Arial, sans-serif; }
+.jp-OutputArea-output > .dn-explorer { padding: 12px !important; }
+"""
 
 
 def annotations(lab: Lab) -> Locator:
@@ -22,7 +24,7 @@ def annotations(lab: Lab) -> Locator:
 
 
 def vectors(lab: Lab) -> Locator:
-    output = lab.run("VectorExplorer(nlp, word='terrible')")
+    output = lab.run("VectorExplorer(nlp, word='good')")
     output.get_by_label("Colour").select_option("polarity")
     output.get_by_label("Compare").check()
     output.get_by_text("Sentiment: Nearest").wait_for()
@@ -48,8 +50,8 @@ def main() -> None:
     pipeline = (
         str(Path(pipeline).resolve()) if Path(pipeline, "vocab").exists() else pipeline
     )
-    with TemporaryDirectory() as folder, open_lab(Path(folder), width=1080) as lab:
-        lab.page.add_style_tag(content=FONT)
+    with TemporaryDirectory() as folder, open_lab(Path(folder), width=1130) as lab:
+        lab.page.add_style_tag(content=STYLE)
         lab.run(f"""
 import sys, spacy, spacy_deepnl
 from spacy_deepnl.widgets import *

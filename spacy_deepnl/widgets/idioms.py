@@ -34,10 +34,10 @@ ROWS, VARIANTS = 10, 5
 SHOWN = {"Above the threshold": "above", "Below it": "below", "Decided": "decided"}
 COLUMNS = ["phrase", "idiomaticity", "count", "type"]
 MEASURES = {
-    "verdict": "Verdict from its variants",
+    "verdict": "By its variants",
     "vector_similarity": "Cosine with its words",
-    "context_similarity": "The same, for its contexts",
-    "name_share": "Share of uses with capitals",
+    "context_similarity": "Cosine of its contexts",
+    "name_share": "Share capitalised",
     "variants_seen": "Variants that occur",
 }
 
@@ -88,7 +88,7 @@ class IdiomExplorer(TextExplorer):
             [controls],
             [
                 row(
-                    sized(self._table, "5 1 460px"), sized(self._evidence, "2 1 240px")
+                    sized(self._table, "5 1 460px"), sized(self._evidence, "2 1 290px")
                 ),
                 self._text_box(),
                 self._preview,

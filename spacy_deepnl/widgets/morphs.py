@@ -12,6 +12,8 @@ from spacy_deepnl.corpus.records import whole_characters
 from spacy_deepnl.files import InputError, StrPath
 from spacy_deepnl.render.charts import timeline_chart
 from spacy_deepnl.render.markup import (
+    ORANGE,
+    SKY,
     bar,
     button,
     chips,
@@ -205,8 +207,8 @@ class MorphExplorer(Explorer):
             {"name": name, **p} for name, posts in found.items() for p in posts
         ]
         panels = []
-        for kind, (name, posts) in zip(("ORG", "LOC"), found.items(), strict=False):
-            look = {"label": "", "kind": kind}
+        for colour, (name, posts) in zip((SKY, ORANGE), found.items(), strict=False):
+            look = {"label": "", "colour": colour}
             lines = [[in_context(post["text"], post | look, 50)] for post in posts]
             body = table([], lines) if lines else muted("None in this corpus")
             panels.append(section(f"Posts with {name}", body))

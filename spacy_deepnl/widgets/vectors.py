@@ -77,9 +77,9 @@ class VectorExplorer(Explorer):
         self._suggestions = View()
 
         controls = [
-            self._control(Text, "word", "Word", flex="2 1 180px", placeholder="Search"),
-            self._control(Text, "minus", "minus", flex="1 1 130px"),
-            self._control(Text, "plus", "plus", flex="1 1 130px"),
+            self._control(Text, "word", "Word", flex="2 1 160px", placeholder="Search"),
+            self._control(Text, "minus", "minus", flex="1 1 120px"),
+            self._control(Text, "plus", "plus", flex="1 1 120px"),
         ]
         if is_polar:
             options = ["cluster", "polarity"]

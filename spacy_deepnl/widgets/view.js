@@ -1,8 +1,6 @@
 // Shows HTML that Python drew, and tells Python of clicks on its buttons.
 
-const groupOf = (root, button) => [
-  ...root.querySelectorAll(`[data-action="${button.dataset.action}"]`),
-];
+const groupOf = (root, action) => [...root.querySelectorAll(`[data-action="${action}"]`)];
 
 // Tab stops once in each group of buttons, and the arrow keys move within it.
 function setTabStops(root) {
@@ -28,7 +26,7 @@ function nearestOnNextLine(group, button, sign) {
 }
 
 function neighbour(root, button, key) {
-  const group = groupOf(root, button);
+  const group = groupOf(root, button.dataset.action);
   const ahead = getComputedStyle(button).direction === "rtl" ? -1 : 1;
   switch (key) {
     case "ArrowLeft": return group[group.indexOf(button) - ahead];
@@ -38,17 +36,43 @@ function neighbour(root, button, key) {
   }
 }
 
+// Changes only what differs, which is quicker, and leaves scrolled and unfolded parts so.
+function patch(parent, wanted) {
+  const old = [...parent.childNodes];
+  const nodes = [...wanted.childNodes];
+  for (const extra of old.slice(nodes.length)) extra.remove();
+  nodes.forEach((node, i) => {
+    const kept = old[i];
+    if (!kept) parent.append(node);
+    else if (kept.nodeName !== node.nodeName || node.nodeName === "svg") {
+      if (!kept.isEqualNode(node)) kept.replaceWith(node);
+    } else if (node.nodeType === Node.TEXT_NODE) {
+      if (kept.data !== node.data) kept.data = node.data;
+    } else {
+      for (const name of kept.getAttributeNames()) {
+        if (name !== "open" && !node.hasAttribute(name)) kept.removeAttribute(name);
+      }
+      for (const { name, value } of node.attributes) {
+        if (kept.getAttribute(name) !== value) kept.setAttribute(name, value);
+      }
+      patch(kept, node);
+    }
+  });
+}
+
 function render({ model, el }) {
   el.classList.add("deepnl");
   el.dataset.lmSuppressShortcuts = "true"; // or JupyterLab takes Enter and the arrows
 
   function draw() {
-    const focused = el.contains(document.activeElement) && document.activeElement;
-    el.innerHTML = model.get("html");
-    setTabStops(el);
-    if (focused?.dataset?.action) {
-      const group = groupOf(el, focused);
-      const same = group.find((other) => other.dataset.value === focused.dataset.value);
+    const { action, value } = el.querySelector(":focus")?.dataset ?? {};
+    const template = document.createElement("template");
+    template.innerHTML = model.get("html");
+    setTabStops(template.content);
+    patch(el, template.content);
+    if (action) {
+      const group = groupOf(el, action);
+      const same = group.find((other) => other.dataset.value === value);
       (same ?? group[0])?.focus({ preventScroll: true });
     }
   }

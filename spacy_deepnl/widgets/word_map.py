@@ -15,7 +15,7 @@ from spacy_deepnl.vectors.table import WordVectors
 from spacy_deepnl.widgets.explorer import Row, row, sized
 from spacy_deepnl.widgets.views import Chart, View
 
-FREQUENT, NEARBY, LISTED = 600, 80, 12  # words
+FREQUENT, NEARBY, LISTED = 500, 60, 12  # words
 POLAR_FROM = 0.1
 _SHAPES = ["circle", "square", "diamond", "triangle-up", "cross", "triangle-down"]
 _SIGNS = {
@@ -47,6 +47,7 @@ class WordMap:
         parts = sized(self._chart, "3 1 380px"), sized(self._list, "1 1 200px")
         self.widget = sized(row(*parts, align_content="flex-start"), "1 1 380px")
         self._overview = self._place(words[:FREQUENT], steps=300)
+        self._add_polarities(self._overview)
         self._query = Query()
         self._nearby: list[Row] | None = None
         self.points: list[Row] = []
@@ -62,6 +63,8 @@ class WordMap:
         elif query != self._query:
             self._search(query)
         self.points = self._nearby or self._overview[: FREQUENT // sets]
+        if by_polarity:
+            self._add_polarities(self.points)
         hint = f"No vector for “{unknown[0]}”." if unknown else _HINT
         text = self._table(by_polarity) if self.found else muted(hint)
         self._list.show(section(self._heading(query, by_polarity), text))
@@ -84,7 +87,7 @@ class WordMap:
             found, own = self.vectors.neighbours(word, NEARBY), [word]
         self.found = found[:LISTED]
         if words := [*own, *(item["word"] for item in found)]:
-            self._nearby = self._place(words, steps=80)
+            self._nearby = self._place(words, steps=60)
 
     def _place(self, words: list[str], steps: int) -> list[Row]:
         units = to_numpy(self.vectors.unit_vectors(words))
@@ -97,10 +100,14 @@ class WordMap:
             "cluster": k_means(units, count, seed=0, iterations=10)[0],
             "label_zoom": label_zooms(words, places),
         }
-        if self._polarities is not None:
-            columns["polarity"] = self._polarities(words)
         values = zip(*columns.values(), strict=True)
         return [dict(zip(columns, point, strict=True)) for point in values]
+
+    def _add_polarities(self, points: list[Row]) -> None:
+        if self._polarities is not None and "polarity" not in points[-1]:
+            values = self._polarities([point["word"] for point in points])
+            for point, value in zip(points, values, strict=True):
+                point["polarity"] = value
 
     def _heading(self, query: Query, by_polarity: bool) -> Markup:
         word, minus, plus = query

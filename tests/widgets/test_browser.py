@@ -100,12 +100,12 @@ def test_vectors(show, lab):
     expect(output.get_by_role("button", name=EVIL, exact=True)).to_be_visible()
 
     chart = output.locator(".dn-map").first
-    expect(points := chart.locator(".mark-symbol path")).to_have_count(81)
+    expect(points := chart.locator(".mark-symbol path")).to_have_count(61)
     for key in "++++":
         chart.press(key)
-    expect(points).not_to_have_count(81)
+    expect(points).not_to_have_count(61)
     press(output, "Show all")
-    expect(points).to_have_count(81)
+    expect(points).to_have_count(61)
     label = chart.locator("text").nth(3)
     word = label.text_content()
     label.click()
@@ -121,6 +121,9 @@ def test_vectors(show, lab):
     output.get_by_label("Compare").check()
     expect(output).to_contain_text("Sentiment: Nearest to")
     expect(output.locator(".dn-map:visible")).to_have_count(2)
+    lab.page.set_viewport_size({"width": 1000, "height": 1300})
+    expect(chart.locator("svg")).to_have_attribute("width", re.compile(r"^[34]\d\d$"))
+    expect(chart.locator("text").nth(5)).to_be_visible()
 
 
 def test_sentiment_in_both_themes(show, lab):
@@ -169,7 +172,7 @@ def test_idioms(show, lab, tmp_path):
 
     output.get_by_label("Search").fill("onion s")
     press(output, "onion soup")
-    expect(output).to_contain_text("Verdict from its variants")
+    expect(output).to_contain_text("By its variants")
     expect(output.locator("[data-action=reject]")).to_have_count(1)
     press(output, "Reject")
     expect(merged).to_have_text(["Red tape"])

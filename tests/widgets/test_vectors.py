@@ -59,7 +59,7 @@ def test_completion_prefers_frequent_words_and_forgives_the_last_letters():
     assert complete("银") == ["银行"]
 
 
-@pytest.mark.parametrize(("count", "steps"), [(80, 80), (400, 300)])
+@pytest.mark.parametrize(("count", "steps"), [(64, 60), (400, 300)])
 def test_the_map_keeps_groups_together(count, steps):
     rng, groups = np.random.default_rng(0), np.arange(count) % 8
     table = rng.normal(size=(8, 50))[groups] + rng.normal(size=(count, 50))
