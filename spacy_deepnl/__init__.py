@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .pipeline.frames import Frame
     from .starter import load
     from .vectors.table import WordVectors
+    from .widgets.tabs import explore
     from .workflows.annotate import annotate
     from .workflows.config import make_config
     from .workflows.convert import convert
@@ -37,6 +38,7 @@ _HOMES = {
     "convert": "workflows.convert",
     "demo": "workflows.demo",
     "evaluate": "workflows.evaluate",
+    "explore": "widgets.tabs",
     "find_idioms": "workflows.idioms",
     "load": "starter",
     "make_config": "workflows.config",
@@ -55,6 +57,7 @@ __all__ = [
     "convert",
     "demo",
     "evaluate",
+    "explore",
     "find_idioms",
     "load",
     "make_config",

@@ -7,6 +7,7 @@ Its docstring says how the figures are measured, and is printed above its table.
 from . import (
     accuracy,
     corpus,
+    explorers,
     gpu,
     idioms,
     memory,
@@ -36,6 +37,7 @@ SUITES = {
     "idioms": idioms,
     "morphs": morphs,
     "product": product,
+    "explorers": explorers,
     "gpu": gpu,
 }
 # Those that run when none is named.

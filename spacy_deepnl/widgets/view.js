@@ -1,0 +1,97 @@
+// Shows HTML that Python drew, and tells Python of clicks on its buttons.
+
+const groupOf = (root, action) => [...root.querySelectorAll(`[data-action="${action}"]`)];
+
+// Tab stops once in each group of buttons, and the arrow keys move within it.
+function setTabStops(root) {
+  const stops = new Map();
+  for (const button of root.querySelectorAll("[data-action]")) {
+    const { action } = button.dataset;
+    button.tabIndex = action.startsWith("page") ? 0 : -1;
+    if (!stops.has(action) || button.ariaPressed === "true") stops.set(action, button);
+  }
+  for (const button of stops.values()) button.tabIndex = 0;
+}
+
+function nearestOnNextLine(group, button, sign) {
+  const from = button.getBoundingClientRect();
+  let best, least = Infinity;
+  for (const other of group) {
+    const to = other.getBoundingClientRect();
+    const down = sign * (to.top - from.top);
+    const distance = 20 * down + Math.abs(to.left + to.right - from.left - from.right);
+    if (down > from.height / 2 && distance < least) [best, least] = [other, distance];
+  }
+  return best;
+}
+
+function neighbour(root, button, key) {
+  const group = groupOf(root, button.dataset.action);
+  const ahead = getComputedStyle(button).direction === "rtl" ? -1 : 1;
+  switch (key) {
+    case "ArrowLeft": return group[group.indexOf(button) - ahead];
+    case "ArrowRight": return group[group.indexOf(button) + ahead];
+    case "ArrowUp": return nearestOnNextLine(group, button, -1);
+    case "ArrowDown": return nearestOnNextLine(group, button, 1);
+  }
+}
+
+// Changes only what differs, which is quicker, and leaves scrolled and unfolded parts so.
+function patch(parent, wanted) {
+  const old = [...parent.childNodes];
+  const nodes = [...wanted.childNodes];
+  for (const extra of old.slice(nodes.length)) extra.remove();
+  nodes.forEach((node, i) => {
+    const kept = old[i];
+    if (!kept) parent.append(node);
+    else if (kept.nodeName !== node.nodeName || node.nodeName === "svg") {
+      if (!kept.isEqualNode(node)) kept.replaceWith(node);
+    } else if (node.nodeType === Node.TEXT_NODE) {
+      if (kept.data !== node.data) kept.data = node.data;
+    } else {
+      for (const name of kept.getAttributeNames()) {
+        if (name !== "open" && !node.hasAttribute(name)) kept.removeAttribute(name);
+      }
+      for (const { name, value } of node.attributes) {
+        if (kept.getAttribute(name) !== value) kept.setAttribute(name, value);
+      }
+      patch(kept, node);
+    }
+  });
+}
+
+function render({ model, el }) {
+  el.classList.add("deepnl");
+  el.dataset.lmSuppressShortcuts = "true"; // or JupyterLab takes Enter and the arrows
+
+  function draw() {
+    const { action, value } = el.querySelector(":focus")?.dataset ?? {};
+    const template = document.createElement("template");
+    template.innerHTML = model.get("html");
+    setTabStops(template.content);
+    patch(el, template.content);
+    if (action) {
+      const group = groupOf(el, action);
+      const same = group.find((other) => other.dataset.value === value);
+      (same ?? group[0])?.focus({ preventScroll: true });
+    }
+  }
+
+  el.addEventListener("click", ({ target }) => {
+    const button = target.closest("[data-action]");
+    if (button && !button.ariaDisabled) model.send({ ...button.dataset });
+  });
+  el.addEventListener("keydown", (event) => {
+    const { target, key } = event;
+    if (!target.dataset.action || event.shiftKey) return;
+    if (key === "Enter" || key === " ") target.click();
+    else if (key.startsWith("Arrow")) neighbour(el, target, key)?.focus();
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  });
+  model.on("change:html", draw);
+  draw();
+}
+
+export default { render };
