@@ -12,11 +12,15 @@ Hook = Callable[..., Any]
 
 
 @registry.loggers("benchmarks.TimingLogger.v1")
-def timing_logger(path: str, metric: str) -> Hook:
+def timing_logger(path: str, metric: str, started: float | None) -> Hook:
+    """Notes processor time, or else the system clock's time since `started`."""
+
+    def seconds() -> float:
+        return time.process_time() if started is None else time.time() - started
+
     def log_step(info: dict[str, Any] | None) -> None:
         if info is not None:
-            # The system clock, since the start is noted by another process.
-            point = [time.time(), float(info["other_scores"][metric] or 0)]
+            point = [seconds(), float(info["other_scores"][metric] or 0)]
             with open(path, "a") as file:
                 print(json.dumps(point), file=file)
 

@@ -1,4 +1,4 @@
-"""Wall-clock time of `spacy train` on one thread, from the start of the command, so
+"""Processor time of `spacy train` on one thread, from the start of the command, so
 loading, initialising, evaluating and saving all count. Both sides train afresh, and are
 scored on the same dev sentences. spaCy runs its efficiency config for 15 epochs on
 converted files; we run the config in `components/` on the original training file. A
