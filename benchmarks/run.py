@@ -9,9 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 OURS, PEER = SIDES = ("ours", "peer")
 
@@ -38,7 +36,7 @@ def log(message: str) -> None:
     print(time.strftime("%H:%M:%S"), message, file=sys.stderr, flush=True)
 
 
-def in_fresh_process(function: Callable[..., T], *args: Any) -> T:
+def in_fresh_process[T](function: Callable[..., T], *args: Any) -> T:
     """Call a function in a new interpreter, where no cache has seen any text."""
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(1, mp_context=context) as pool:

@@ -26,7 +26,7 @@ class Curve:
     dev_scores: list[tuple[float, float]]  # (seconds, score)
 
     @classmethod
-    def of(cls, pipeline: Path) -> "Curve":
+    def of(cls, pipeline: Path) -> Curve:
         return cls(**json.loads((pipeline / CURVE_FILE).read_text()))
 
     @property

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-T = TypeVar("T")
 
 # Fewer words than this take less time than starting a thread.
 LEAST_WORDS_PER_THREAD = 512
 
 
-def spread(
+def spread[T](
     threads: int, work: Callable[[int, int], T], start: int, stop: int
 ) -> list[T]:
     """Share a range of words out between this thread and others.

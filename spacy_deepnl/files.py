@@ -14,6 +14,7 @@ import shutil
 import sys
 import zlib
 from collections.abc import Callable, Iterator
+from compression import zstd
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -30,6 +31,7 @@ _COMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
+    ".zst": zstd.open,
 }
 
 
@@ -72,7 +74,7 @@ def open_bytes(path: StrPath) -> Iterator[IO[bytes]]:
             opener = _COMPRESSORS.get(Path(path).suffix.lower(), open)
             with opener(path, "rb") as stream:
                 yield stream
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
         if isinstance(error, FileNotFoundError):
             message = "no such file; check the path"
         elif os.path.isdir(path):

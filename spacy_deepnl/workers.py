@@ -12,7 +12,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import srsly
 
@@ -20,8 +20,6 @@ from spacy_deepnl.files import InputError
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
-R = TypeVar("R")
 
 # Enough that no worker waits for the slowest, and few enough to keep memory flat.
 BATCHES_PER_WORKER = 4
@@ -53,7 +51,9 @@ class Workers:
     def are_separate(self) -> bool:
         return self.scheduler is not None or (self.count or 1) > 1
 
-    def map(self, function: Callable[[T], R], batches: Iterable[T]) -> Iterator[R]:
+    def map[T, R](
+        self, function: Callable[[T], R], batches: Iterable[T]
+    ) -> Iterator[R]:
         """Each worker gets a copy of `function` once, so it may keep caches. A batch
         whose worker dies is given to another."""
         if not self.are_separate:

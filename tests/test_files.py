@@ -7,6 +7,7 @@ import pickle
 import stat
 import subprocess
 import sys
+from compression import zstd
 from contextlib import suppress
 
 import pytest
@@ -20,7 +21,7 @@ from spacy_deepnl.files import (
     read_lines,
 )
 
-ARCHIVES = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
+ARCHIVES = {".gz": gzip, ".bz2": bz2, ".xz": lzma, ".zst": zstd}
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
 
 

@@ -62,7 +62,7 @@ Action = Callable[[], object]
 class Session:
     """One explorer, open in the browser."""
 
-    def __init__(self, lab: "Lab", title: str, source: str) -> None:
+    def __init__(self, lab: Lab, title: str, source: str) -> None:
         self.page, self.title = lab.page, title
         lab.run("import spacy\nfrom spacy_deepnl.widgets import *")
         start = time.perf_counter()

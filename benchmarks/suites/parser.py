@@ -42,7 +42,9 @@ def compare(
     annotate: Annotate = accuracy.on_gold_tokens,
 ) -> Iterator[Row]:
     def score(nlp: Language) -> dict[str, float]:
-        scores = parser_score(list(map(Example, annotate(nlp, gold), gold)))
+        scores = parser_score(
+            list(map(Example, annotate(nlp, gold), gold, strict=True))
+        )
         return {key: 100 * scores[key] for key in targets}
 
     ours = score(sides.ours) if sides.ours else {}

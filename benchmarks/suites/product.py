@@ -120,7 +120,7 @@ def tokenizing(run: Run) -> Iterator[Row]:
             with nlp.memory_zone() if has_zones else nullcontext():
                 tokens[i] += sum(map(len, map(nlp.tokenizer, batch)))
             seconds[i] += time.process_time() - start
-        ours, *peers = map(truediv, tokens, seconds)
+        ours, *peers = map(truediv, tokens, seconds, strict=True)
         for peer, name in zip(peers, ("spaCy's", "with a large cache"), strict=True):
             yield Row(f"Tokens a second, {title}", ours, peer, name, decimals=0)
 

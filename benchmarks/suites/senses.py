@@ -131,7 +131,9 @@ def wic(nlp: Language, folder: Path, *, lemmas: bool = False) -> float:
         for split in splits:
             gold += [row == ["T"] for row in read(folder / "wic" / f"{split}.gold")]
             for lemma, _, places, *texts in read(folder / "wic" / f"{split}.data"):
-                vectors = map(partial(vector, lemma), texts, places.split("-"))
+                vectors = map(
+                    partial(vector, lemma), texts, places.split("-"), strict=False
+                )
                 cosines.append(cosine(*vectors))
         return np.array(cosines), np.array(gold)
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from spacy_deepnl.cli import options
+lazy from spacy_deepnl.workflows import annotate as workflow
 
 
 @click.command()
@@ -39,6 +40,4 @@ def annotate(pipeline: str, files: tuple[str, ...], **settings: Any) -> None:
     """
     if not files and sys.stdin.isatty():
         raise click.UsageError("Name an INPUT file, or pipe text in.")
-    from spacy_deepnl.workflows.annotate import annotate
-
-    annotate(pipeline, [Path(file) for file in files or ["-"]], **settings)
+    workflow.annotate(pipeline, [Path(file) for file in files or ["-"]], **settings)

@@ -6,6 +6,8 @@ import click
 
 from spacy_deepnl.cli import options
 from spacy_deepnl.cli.tables import deliver, print_clusters, table_output
+lazy from spacy_deepnl.devices import use_gpu
+lazy from spacy_deepnl.vectors.table import WordVectors
 
 _POSITIVE: dict[str, Any] = {"type": click.IntRange(min=1), "metavar": "N"}
 
@@ -36,9 +38,6 @@ def clusters(
     VECTORS is a vector file, or a pipeline that has vectors. The table shows each
     cluster's first words; --output and --json give every word.
     """
-    from spacy_deepnl.devices import use_gpu
-    from spacy_deepnl.vectors.table import WordVectors
-
     use_gpu(gpu_id)
     rows = WordVectors(source, encoding=encoding).clusters(**settings)
     deliver(rows, print_clusters, as_json, output)

@@ -5,6 +5,8 @@ from typing import Any
 import click
 
 from spacy_deepnl.cli import options
+lazy from spacy_deepnl.workflows.config import make_config
+lazy from spacy_deepnl.workflows.settings import config_text
 
 
 @click.command(cls=options.CommandWithOverrides)
@@ -17,7 +19,4 @@ def config(task: str, files: tuple[str, ...], **settings: Any) -> None:
     Takes the options of `deepnl train`, --section.key VALUE included, except -o and
     --gpu-id.
     """
-    from spacy_deepnl.workflows.config import make_config
-    from spacy_deepnl.workflows.settings import config_text
-
     click.echo(config_text(make_config(task, files, **settings)))

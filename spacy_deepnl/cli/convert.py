@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from spacy_deepnl.cli import options
+lazy from spacy_deepnl.workflows import convert as workflow
 
 
 @click.command()
@@ -20,7 +21,5 @@ from spacy_deepnl.cli import options
 @options.gold_file
 def convert(files: tuple[str, ...], output: str, **settings: Any) -> None:
     """Convert gold data to a .spacy file, for other tools."""
-    from spacy_deepnl.workflows.convert import convert
-
-    doc_bin = convert(files, output, **settings)
+    doc_bin = workflow.convert(files, output, **settings)
     click.echo(f"Saved {len(doc_bin):,} Docs to {output}", err=True)

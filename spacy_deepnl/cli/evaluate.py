@@ -6,6 +6,7 @@ import click
 
 from spacy_deepnl.cli import options
 from spacy_deepnl.cli.tables import deliver, json_output, print_scores
+lazy from spacy_deepnl.workflows import evaluate as workflow
 
 _TASK = click.Choice(
     [*options.TASK.choices, "senses", "idioms", "morphs", "similarity", "analogy"]
@@ -32,6 +33,4 @@ def evaluate(
 
     A word test has two words and a score on each line, or four words of an analogy.
     """
-    from spacy_deepnl.workflows.evaluate import evaluate
-
-    deliver(evaluate(pipeline, files, **settings), print_scores, as_json)
+    deliver(workflow.evaluate(pipeline, files, **settings), print_scores, as_json)

@@ -8,6 +8,8 @@ import click
 
 from spacy_deepnl.cli import options
 from spacy_deepnl.cli.tables import print_table
+lazy from spacy_deepnl.pipeline.idiom_merger import find_merger
+lazy from spacy_deepnl.workflows.idioms import TABLE, find_idioms
 
 ROWS_SHOWN = 20
 
@@ -72,9 +74,6 @@ def idioms(files: tuple[str, ...], output: str, **settings: Any) -> None:
     CORPUS is text, one a line, or CSV, TSV, JSON Lines, CoNLL-U or .spacy: files,
     folders, or - for standard input.
     """
-    from spacy_deepnl.pipeline.idiom_merger import find_merger
-    from spacy_deepnl.workflows.idioms import TABLE, find_idioms
-
     given = {name: value for name, value in settings.items() if value is not None}
     if "connectors" in given:
         given["connectors"] = given["connectors"].replace(",", " ").split()

@@ -8,6 +8,7 @@ import click
 
 from spacy_deepnl.cli import options
 from spacy_deepnl.cli.tables import print_table
+lazy from spacy_deepnl.workflows.morphs import TABLE, resolve_morphs
 
 SHOWN_ROWS = 50
 
@@ -72,8 +73,6 @@ def morphs(files: tuple[str, ...], output: str, **settings: Any) -> None:
     token.morph. CORPUS is posts, one a line, or CSV, TSV or JSON Lines with an optional
     time. Results are statistical guesses about wording, not facts about people.
     """
-    from spacy_deepnl.workflows.morphs import TABLE, resolve_morphs
-
     given = {name: value for name, value in settings.items() if value is not None}
     resolve_morphs([Path(file) for file in files], output, **given)
     with Path(output, TABLE).open(encoding="utf-8", newline="") as file:

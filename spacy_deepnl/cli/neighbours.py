@@ -4,6 +4,8 @@ import click
 
 from spacy_deepnl.cli import options
 from spacy_deepnl.cli.tables import deliver, print_neighbours, table_output
+lazy from spacy_deepnl.devices import use_gpu
+lazy from spacy_deepnl.vectors.table import WordVectors
 
 
 @click.command()
@@ -38,9 +40,6 @@ def neighbours(
     """
     if analogy and len(words) != 3:
         raise click.UsageError("--analogy takes three words, such as: man king woman")
-    from spacy_deepnl.devices import use_gpu
-    from spacy_deepnl.vectors.table import WordVectors
-
     use_gpu(gpu_id)
     vectors = WordVectors(source, encoding=encoding)
     if analogy:

@@ -5,25 +5,22 @@ import re
 from collections.abc import Callable
 from functools import reduce
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
-
-F = TypeVar("F", bound=Callable[..., Any])
+lazy from spacy.util import import_file
 
 TASK = click.Choice(["pos", "tag", "ner", "parser", "srl", "sentiment"])
 
 _OVERRIDE = re.compile(r"--(\w+\.[^=]+)(?:=(.*))?", re.DOTALL)
 
 
-def _all_of(*options: Callable[[F], F]) -> Callable[[F], F]:
+def _all_of[F: Callable[..., Any]](*options: Callable[[F], F]) -> Callable[[F], F]:
     return lambda command: reduce(lambda f, add: add(f), reversed(options), command)
 
 
 def _import_code(ctx: click.Context, _: click.Parameter, path: Path | None) -> None:
     if path is not None:
-        from spacy.util import import_file
-
         import_file("python_code", path)
 
 

@@ -8,8 +8,10 @@ from itertools import groupby
 from typing import Any
 
 import click
+lazy from wasabi.tables import table
 
 from spacy_deepnl.cli.options import F
+lazy from spacy_deepnl.render.rows import check_table_name, write_rows
 
 Row = Mapping[str, Any]
 Rows = Sequence[Row]
@@ -29,8 +31,6 @@ def print_table(
     header: Sequence[str], rows: Sequence[Sequence[str]], aligns: str
 ) -> None:
     """aligns: "l" or "r" for each column."""
-    from wasabi.tables import table
-
     sides: Any = list(aligns)
     text = table(rows, header=header, divider=True, aligns=sides, max_col=80)
     click.echo("\n".join(line.rstrip() for line in text.strip("\n").splitlines()))
@@ -156,8 +156,6 @@ def _shown(word: str) -> str:
 
 def _check_output(ctx: click.Context, _: click.Parameter, path: str | None) -> Any:
     if path is not None:
-        from spacy_deepnl.render.rows import check_table_name
-
         check_table_name(path)
     return path
 
@@ -183,8 +181,6 @@ def deliver(
 ) -> None:
     """Save the rows if asked to, and print them as JSON or else with `show`."""
     if output is not None:
-        from spacy_deepnl.render.rows import write_rows
-
         write_rows(output, rows)
     if as_json:
         click.echo(json.dumps(rows, indent=2))

@@ -6,6 +6,7 @@ import click
 
 from spacy_deepnl.cli import options
 from spacy_deepnl.cli.tables import print_scores
+lazy from spacy_deepnl.workflows import train as workflow
 
 
 @click.command(cls=options.CommandWithOverrides)
@@ -24,8 +25,6 @@ def train(task: str, files: tuple[str, ...], output: str, **settings: Any) -> No
     or .spacy; for sentiment, it is CSV, TSV, JSON Lines or .spacy with a text and a
     label. Change any setting that `deepnl config` shows with --section.key VALUE.
     """
-    from spacy_deepnl.workflows.train import train
-
-    nlp = train(task, files, output=output, **settings)
+    nlp = workflow.train(task, files, output=output, **settings)
     print_scores(nlp.meta["dev_scores"])
     click.echo(f"Saved {', '.join(nlp.pipe_names)} to {output}", err=True)

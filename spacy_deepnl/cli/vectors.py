@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from spacy_deepnl.cli import options
+lazy from spacy_deepnl.workflows.vectors import train_vectors
 
 
 def _number(name: str, kind: type, help: str) -> Any:
@@ -63,8 +64,6 @@ def vectors(files: tuple[str, ...], output: str, **settings: Any) -> None:
     CORPUS is text, one a line, or CSV, TSV, JSON Lines, CoNLL-U or .spacy: files,
     folders, or - for standard input.
     """
-    from spacy_deepnl.workflows.vectors import train_vectors
-
     given = {name: value for name, value in settings.items() if value is not None}
     train_vectors([Path(file) for file in files], output, **given)
     click.echo(f"Saved to {output}", err=True)

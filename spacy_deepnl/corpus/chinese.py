@@ -8,6 +8,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import DummyTokenizer, registry
 from spacy.vocab import Vocab
+lazy import rjieba
 
 from spacy_deepnl.corpus.language import HAN
 from spacy_deepnl.corpus.names import WholeNames
@@ -53,11 +54,11 @@ _find_pieces = re.compile(
 
 
 @registry.tokenizers(CHINESE_TOKENIZER)
-def create_chinese_tokenizer() -> Callable[[Language], "ChineseTokenizer"]:
+def create_chinese_tokenizer() -> Callable[[Language], ChineseTokenizer]:
     return _for_pipeline
 
 
-def _for_pipeline(nlp: Language) -> "ChineseTokenizer":
+def _for_pipeline(nlp: Language) -> ChineseTokenizer:
     return ChineseTokenizer(nlp.vocab)
 
 
@@ -65,8 +66,6 @@ class ChineseTokenizer(DummyTokenizer):
     """Segments Chinese with Jieba's dictionary. It has no state of its own to save."""
 
     def __init__(self, vocab: Vocab, names: WholeNames | None = None) -> None:
-        import rjieba  # which builds its dictionary on import
-
         self.vocab = vocab
         self.names = names or WholeNames()  # which components fill when they load
         self._cut = rjieba.cut

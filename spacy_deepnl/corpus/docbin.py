@@ -14,7 +14,7 @@ def read_docbin(path: Path, vocab: Vocab) -> Iterator[Doc]:
         data = stream.read()
     try:
         yield from DocBin().from_bytes(data).get_docs(vocab)
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(
             "not a whole DocBin; write it again with `deepnl convert` or "
             "`DocBin.to_disk`",

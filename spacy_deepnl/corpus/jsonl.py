@@ -39,7 +39,7 @@ def _read_array(lines: Lines, path: Path) -> _Objects:
         counted = gap.end()
         try:
             value, end = decode(text, counted)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             value, end = None, counted
         gap = _GAP.match(text, end) if isinstance(value, dict) else None
         if gap:

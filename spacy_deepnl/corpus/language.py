@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from spacy.language import Language
 
@@ -25,9 +25,6 @@ class _HasText(Protocol):
     def text(self) -> str: ...
 
 
-T = TypeVar("T", bound=_HasText)
-
-
 def check_language(
     nlp: Language, sample: str, path: StrPath | None, *, trained: bool = False
 ) -> None:
@@ -46,7 +43,7 @@ def check_language(
         )
 
 
-def checking_language(
+def checking_language[T: _HasText](
     nlp: Language, items: Iterable[T], path: StrPath | None, *, trained: bool = False
 ) -> Iterator[T]:
     """Pass Docs or records on, and check the first of them without reading ahead."""

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-# The standard library's parser has no public name, and moved in Python 3.11.
-_parser: Any = vars(re).get("_parser") or vars(re)["sre_parse"]
+# The standard library's parser has no public name.
+_parser: Any = vars(re)["_parser"]
 
 
 class _Sight(NamedTuple):

@@ -79,7 +79,7 @@ def read_pairs(rows: Rows, path: StrPath, score_column: str | int | None) -> lis
     words = [[cells[i] for _, cells in rows] for i in layout[:2]]
     if all(_POS_SUFFIX.fullmatch(word) for side in words for word in side):
         words = [[word[:-2] for word in side] for side in words]
-    return list(map(Pair, *words, scores))
+    return list(map(Pair, *words, scores, strict=False))
 
 
 def _is_word_heading(cell: str) -> bool:

@@ -81,7 +81,6 @@ def _find_header(
 
 
 def _split(line: str, separator: str) -> list[str]:
-    line = line.replace("\0", "")  # Python 3.10's csv refuses it
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
 

@@ -1,7 +1,7 @@
 """The time of a record, as a number."""
 
 import math
-from datetime import date, datetime, timezone
+from datetime import UTC, date, datetime
 
 from spacy_deepnl.corpus.records import is_missing
 from spacy_deepnl.files import InputError, StrPath, excerpt
@@ -28,4 +28,4 @@ def parse_time(value: object, path: StrPath, line: int) -> float:
             path,
             line,
         ) from None
-    return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

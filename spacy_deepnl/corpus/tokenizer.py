@@ -29,11 +29,11 @@ _Entry = tuple[str | int, ...] | list[tuple[str, bool, str | None]]
 
 
 @util.registry.tokenizers(TOKENIZER)
-def create_tokenizer() -> Callable[[Language], "CachingTokenizer"]:
+def create_tokenizer() -> Callable[[Language], CachingTokenizer]:
     return _for_pipeline
 
 
-def _for_pipeline(nlp: Language) -> "CachingTokenizer":
+def _for_pipeline(nlp: Language) -> CachingTokenizer:
     rules = nlp.Defaults
     prefixes, suffixes, infixes = rules.prefixes, rules.suffixes, rules.infixes
     return CachingTokenizer(
@@ -50,7 +50,7 @@ def _for_pipeline(nlp: Language) -> "CachingTokenizer":
 class CachingTokenizer(Tokenizer):  # type: ignore[misc]
     """Gives the Docs that `Tokenizer` gives, and is saved in the same format."""
 
-    _chunks: "_Chunks | None" = None
+    _chunks: _Chunks | None = None
     _characters = 0
 
     def __call__(self, string: str) -> Doc:

@@ -93,7 +93,7 @@ class Lexicon:
         }
         return bytes(srsly.msgpack_dumps(saved))
 
-    def from_bytes(self, data: bytes) -> "Lexicon":
+    def from_bytes(self, data: bytes) -> Lexicon:
         saved = srsly.msgpack_loads(data)
         self.idioms = {row[0]: Idiom(*row) for row in saved["idioms"]}
         self.forms.clear()

@@ -87,7 +87,9 @@ def judge(
         [IDIOM, UNGRAMMATICAL, REGULAR],
         COLLOCATION,
     )
-    scores = map(collocations.get, candidates.phrases, association.tolist())
+    scores = map(
+        collocations.get, candidates.phrases, association.tolist(), strict=True
+    )
     return {
         "type": kinds.astype("int8"),
         "idiomaticity": idiomaticity,

@@ -1,20 +1,18 @@
 """Choosing the library for a layer's matrix products."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from thinc.api import Model, NumpyOps
 
-Layer = TypeVar("Layer", bound=Model[Any, Any])
 
-
-def with_numpy_blas(layer: Layer) -> Layer:
+def with_numpy_blas[Layer: Model[Any, Any]](layer: Layer) -> Layer:
     """On a CPU, use NumPy's BLAS: at our sizes Thinc's BLIS is up to 3 times slower."""
     if layer.ops.name == "numpy":
         layer.ops = NumpyOps(use_blis=False)
     return layer
 
 
-def on_cpu(layer: Layer) -> Layer:
+def on_cpu[Layer: Model[Any, Any]](layer: Layer) -> Layer:
     """Keep a layer that has no weights yet on the CPU, even when a GPU is in use."""
     for node in layer.walk():
         node.ops = NumpyOps(use_blis=False)

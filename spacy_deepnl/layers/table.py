@@ -125,7 +125,7 @@ class EmbeddingTable(Shim):
         self._fill(KeyIndex(self.index.keys[kept]), self.counts[:size][kept], rounded)
         self._scales = scales
 
-    def copy(self) -> "EmbeddingTable":
+    def copy(self) -> EmbeddingTable:
         return EmbeddingTable(self.width, self.spread).from_bytes(self.to_bytes())
 
     def to_device(self, device_type: str, device_id: int) -> None:
@@ -145,7 +145,7 @@ class EmbeddingTable(Shim):
         }
         return bytes(srsly.msgpack_dumps(arrays))
 
-    def from_bytes(self, data: bytes) -> "EmbeddingTable":
+    def from_bytes(self, data: bytes) -> EmbeddingTable:
         saved = srsly.msgpack_loads(data)
         index, weights = KeyIndex(saved["keys"]), saved["weights"]
         if weights.shape != (expected := (len(index), self.width)):

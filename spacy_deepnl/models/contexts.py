@@ -37,7 +37,7 @@ class Tokens(NamedTuple):
     is_boundary: NDArray[np.bool_]  # the blank tokens, and blank lines
 
     @classmethod
-    def read(cls, docs: Sequence[Doc]) -> "Tokens":
+    def read(cls, docs: Sequence[Doc]) -> Tokens:
         tables = [
             part for doc in docs for part in (doc.to_array(_COLUMNS), _END_OF_DOC)
         ]

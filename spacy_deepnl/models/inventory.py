@@ -22,11 +22,11 @@ class Senses(NamedTuple):
     biases: Floats
     shares: Floats
 
-    def part(self, start: int, stop: int | None) -> "Senses":
+    def part(self, start: int, stop: int | None) -> Senses:
         return Senses(*(field[start:stop] for field in self))  # type: ignore[arg-type]
 
     @staticmethod
-    def join(parts: list["Senses"], dim: int) -> "Senses":
+    def join(parts: list[Senses], dim: int) -> Senses:
         none = np.zeros(0, "float32")
         return Senses(
             [name for part in parts for name in part.names],
@@ -59,7 +59,7 @@ class Inventory:
         self._names = np.array([*senses.names, None], object)
 
     @classmethod
-    def from_dict(cls, saved: Mapping[str, Any]) -> "Inventory":
+    def from_dict(cls, saved: Mapping[str, Any]) -> Inventory:
         senses = Senses(**saved["senses"])
         return cls(saved["words"], saved["sizes"], senses, saved["glossary"])
 
@@ -75,7 +75,7 @@ class Inventory:
         (number,) = self._lexicon.find_words([word])
         return self.senses.part(*self._bounds[number : number + 2])
 
-    def with_senses(self, word: str, senses: Senses) -> "Inventory":
+    def with_senses(self, word: str, senses: Senses) -> Inventory:
         """A copy in which these take the place of any senses that the word had."""
         at = self.words.index(word) if word in self.words else len(self.words)
         start = sum(self.sizes[:at])

@@ -56,7 +56,7 @@ class Windows(NamedTuple):
         """Stretches of the windows, each with about `size` words in all."""
         numbers = (self.ends - self.starts).cumsum() // size
         cuts = [0, *(numpy.flatnonzero(numpy.diff(numbers)) + 1), len(numbers)]
-        return map(slice, cuts, cuts[1:])
+        return map(slice, cuts, cuts[1:], strict=False)
 
 
 def read_tree(words: Words) -> Tree:

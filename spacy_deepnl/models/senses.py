@@ -37,7 +37,7 @@ class DocSenses(NamedTuple):
     @classmethod
     def from_arrays(
         cls, places: Hashes, vectors: Floats, senses: Sequence[str | None]
-    ) -> "DocSenses":
+    ) -> DocSenses:
         """places: (tokens, 2), each token's first character and its ORTH."""
         dim = vectors.shape[1] // 2
         word, context = np.square(vectors).reshape(-1, 2, dim).sum(2).max(0, initial=0)
@@ -88,7 +88,7 @@ class SenseTables:
         return {name: part.to_dict() for name, part in vars(self).items()}
 
     @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> "SenseTables":
+    def from_dict(cls, saved: dict[str, Any]) -> SenseTables:
         inventory = Inventory.from_dict(saved["inventory"])
         return cls(ContextEncoder(**saved["encoder"]), inventory)
 

@@ -134,7 +134,7 @@ class FeatureTable(EmbeddingTable):
         index = KeyIndex(self.index.keys[kept])
         self._fill(index, self.counts[kept], self.weights[kept])
 
-    def copy(self) -> "FeatureTable":
+    def copy(self) -> FeatureTable:
         return FeatureTable(self.width - GATES).from_bytes(self.to_bytes())
 
     def to_device(self, device_type: str, device_id: int) -> None:
@@ -144,7 +144,7 @@ class FeatureTable(EmbeddingTable):
         strengths = self.strengths[: len(self.index)].astype("float16")
         return bytes(srsly.msgpack_dumps([self.width, strengths, super().to_bytes()]))
 
-    def from_bytes(self, data: bytes) -> "FeatureTable":
+    def from_bytes(self, data: bytes) -> FeatureTable:
         self.width, strengths, rest = srsly.msgpack_loads(data)
         super().from_bytes(rest)
         self.strengths = strengths.astype("float32")

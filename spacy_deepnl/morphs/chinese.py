@@ -6,6 +6,7 @@ from collections.abc import Collection
 from itertools import accumulate
 
 import numpy as np
+lazy import rjieba
 
 from spacy_deepnl.corpus.language import HAN
 from spacy_deepnl.corpus.names import whole_records
@@ -57,8 +58,6 @@ def count_familiar_forms(
 
 def crossed_edges(before: str, name: str, after: str) -> int:
     """How many of a name's two ends lie inside a word, as 关公's do in 公关公司."""
-    import rjieba  # which builds its dictionary on import
-
     cuts = set(
         accumulate(map(len, rjieba.cut(before + name + after, False)), initial=0)
     )
@@ -66,6 +65,4 @@ def crossed_edges(before: str, name: str, after: str) -> int:
 
 
 def _tag(word: str, *, guess: bool) -> list[tuple[str, str]]:
-    import rjieba  # which builds its dictionary on import
-
     return rjieba.tag(word, guess)

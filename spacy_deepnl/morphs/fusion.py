@@ -26,7 +26,7 @@ class Weights(NamedTuple):
     autoencoder: float
     nobody: float
 
-    def without_times(self) -> "Weights":
+    def without_times(self) -> Weights:
         """Contexts then stand in for timelines, or no confidence would be high."""
         return self._replace(context=self.context + self.timeline, timeline=0)
 

@@ -175,7 +175,7 @@ class MorphIndex:
         return {field.name: _pack(getattr(self, field.name)) for field in fields(self)}
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> "MorphIndex":
+    def from_dict(cls, data: dict[str, Any]) -> MorphIndex:
         values = {name: _unpack(value) for name, value in data.items()}
         for name in ("uses", "reaches"):
             values[name] = values[name] and Stretches(*values[name])

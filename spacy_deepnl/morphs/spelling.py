@@ -12,6 +12,7 @@ from functools import cache
 
 import numpy as np
 from scipy.sparse import csr_array
+lazy from pypinyin import lazy_pinyin
 
 from spacy_deepnl.corpus.language import HAN
 from spacy_deepnl.corpus.names import NameFinder, whole_records
@@ -137,6 +138,4 @@ def _trigrams(word: str) -> list[str]:
 @cache
 def _pinyin(character: str) -> str:
     """Its usual reading, without the tone."""
-    from pypinyin import lazy_pinyin  # which loads its tables on import
-
     return lazy_pinyin(character)[0]

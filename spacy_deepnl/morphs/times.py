@@ -67,7 +67,7 @@ def parse_slots(slot: Slot) -> dict[Path | None, float]:
     for file, value in items:
         try:
             number = float(value)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             number = math.nan
         if not number >= 0:
             raise InputError(
@@ -88,7 +88,7 @@ class Stretches(NamedTuple):
     @classmethod
     def cover(
         cls, rows: Ints, times: Times, reach: Times | float, height: int, gap: float = 0
-    ) -> "Stretches":
+    ) -> Stretches:
         """All that is within `reach` of a row's times. NaN reaches everywhere.
 
         gap: Intervals that are no further apart than this are joined.
@@ -103,7 +103,7 @@ class Stretches(NamedTuple):
         bounds = np.searchsorted(rows[is_first], np.arange(height + 1)).astype("int32")
         return cls(bounds, starts[is_first], stops[np.roll(is_first, -1)])
 
-    def meeting(self, row: int, others: "Stretches") -> NDArray[np.bool_]:
+    def meeting(self, row: int, others: Stretches) -> NDArray[np.bool_]:
         """For each row of `others`, whether it overlaps this row."""
         own = slice(*self.bounds[row : row + 2])
         begun = np.searchsorted(self.starts[own], others.stops, "right")

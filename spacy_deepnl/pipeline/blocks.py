@@ -8,7 +8,7 @@ value is only ever given for the text that it was computed for.
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 from weakref import WeakKeyDictionary
 
 from spacy.strings import get_string_id
@@ -23,15 +23,12 @@ class Placed(Protocol):
     def orths(self) -> bytes: ...  # uint64
 
 
-Block = TypeVar("Block", bound=Placed)
-
-
 def extension_keys(doc: Doc, name: str) -> Iterator[tuple[Any, ...]]:
     keys: Any = doc.user_data
     return (key for key in keys if type(key) is tuple and key[:2] == ("._.", name))
 
 
-class Blocks(Generic[Block]):
+class Blocks[Block: Placed]:
     """The blocks of one component. `read` takes the plain values that were stored."""
 
     def __init__(self, name: str, read: Callable[..., Block]) -> None:

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import srsly
 from spacy.pipeline import TrainablePipe
@@ -21,8 +21,6 @@ CHECKSUM = "model_crc32"  # in a saved cfg; version 0.1.0 wrote none
 # more than that each to repay starting them.
 TOKENS_ALONE, TOKENS_PER_THREAD = 4096, 8192
 TOKENS_ON_GPU = 65536
-
-Self = TypeVar("Self", bound="Component")
 
 
 class Component(TrainablePipe):  # type: ignore[misc]
@@ -66,7 +64,7 @@ class Component(TrainablePipe):  # type: ignore[misc]
         if "cfg" not in exclude and "model" not in exclude:
             srsly.write_json(Path(path, "cfg"), {**self.cfg, CHECKSUM: _checksum(path)})
 
-    def from_disk(self: Self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         self._load(
             lambda skip: TrainablePipe.from_disk(self, path, exclude=skip),
             exclude,
@@ -74,9 +72,7 @@ class Component(TrainablePipe):  # type: ignore[misc]
         )
         return self
 
-    def from_bytes(
-        self: Self, bytes_data: bytes, *, exclude: Iterable[str] = ()
-    ) -> Self:
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
         self._load(
             lambda skip: TrainablePipe.from_bytes(self, bytes_data, exclude=skip),
             exclude,

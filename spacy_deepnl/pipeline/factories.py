@@ -10,6 +10,15 @@ from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from thinc.api import Model
 
+lazy from spacy_deepnl.pipeline.idiom_merger import IdiomMerger
+lazy from spacy_deepnl.pipeline.morph_resolver import MorphResolver
+lazy from spacy_deepnl.pipeline.ner import EntityRecognizer
+lazy from spacy_deepnl.pipeline.parser import DependencyParser
+lazy from spacy_deepnl.pipeline.senses import SenseTagger
+lazy from spacy_deepnl.pipeline.sentiment import SentimentAnalyzer
+lazy from spacy_deepnl.pipeline.srl import RoleLabeller
+lazy from spacy_deepnl.pipeline.tagger import Tagger
+
 
 def _labeller_defaults(*, document_context: bool) -> dict[str, Any]:
     return {
@@ -46,8 +55,6 @@ def make_tagger(
     cache_megabytes: float,
     scorer: Callable[..., Any] | None,
 ) -> TrainablePipe:
-    from spacy_deepnl.pipeline.tagger import Tagger
-
     return Tagger(
         nlp.vocab,
         model,
@@ -84,8 +91,6 @@ def make_idiom_merger(
     threshold: float,
     scorer: Callable[..., Any] | None,
 ) -> TrainablePipe:
-    from spacy_deepnl.pipeline.idiom_merger import IdiomMerger
-
     return IdiomMerger(
         nlp,
         model,
@@ -120,8 +125,6 @@ def make_ner(
     cache_megabytes: float,
     scorer: Callable[..., Any] | None,
 ) -> TrainablePipe:
-    from spacy_deepnl.pipeline.ner import EntityRecognizer
-
     return EntityRecognizer(
         nlp.vocab,
         model,
@@ -169,8 +172,6 @@ def make_parser(
     cache_megabytes: float,
     scorer: Callable[..., Any] | None,
 ) -> TrainablePipe:
-    from spacy_deepnl.pipeline.parser import DependencyParser
-
     settings = {
         "threads": threads,
         "cache_megabytes": cache_megabytes,
@@ -211,8 +212,6 @@ def make_srl(
     cache_megabytes: float,
     scorer: Callable[..., Any] | None,
 ) -> TrainablePipe:
-    from spacy_deepnl.pipeline.srl import RoleLabeller
-
     return RoleLabeller(
         nlp.vocab,
         model,
@@ -254,8 +253,6 @@ def make_sentiment(
     prefix: str,
     scorer: Callable[..., Any] | None,
 ) -> TrainablePipe:
-    from spacy_deepnl.pipeline.sentiment import SentimentAnalyzer
-
     return SentimentAnalyzer(nlp.vocab, model, name, prefix=prefix, scorer=scorer)
 
 
@@ -267,8 +264,6 @@ def make_sentiment(
 def make_senses(
     nlp: Language, name: str, context_share: float, threads: int
 ) -> TrainablePipe:
-    from spacy_deepnl.pipeline.senses import SenseTagger
-
     return SenseTagger(nlp, name, context_share=context_share, threads=threads)
 
 
@@ -280,8 +275,6 @@ def make_senses(
 def make_morph_resolver(
     nlp: Language, name: str, spans_key: str, threshold: float, min_context_fit: float
 ) -> Callable[..., Any]:
-    from spacy_deepnl.pipeline.morph_resolver import MorphResolver
-
     return MorphResolver(
         nlp,
         name,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy
 from numpy.typing import NDArray
@@ -30,10 +30,7 @@ class Predictor(Protocol):
         """Whether the model's weights are known to be the ones that this holds."""
 
 
-D = TypeVar("D", bound=Predictor)
-
-
-class WordLearner(Component, Generic[D]):
+class WordLearner[D: Predictor](Component):
     """The model reads `Words`, and its first layer is the encoder. Its last has the
     dimension nO once there are labels to give. A decoder, D, is its faster form."""
 

@@ -25,6 +25,7 @@ from spacy_deepnl.pipeline.annotations import (
 )
 from spacy_deepnl.pipeline.component import FORMAT_VERSION, check_version, loading
 from spacy_deepnl.pipeline.morph_marker import MorphMarker
+lazy from spacy_deepnl.morphs.building import index_corpus
 
 logger = logging.getLogger(__name__)
 
@@ -152,8 +153,6 @@ class MorphResolver(Pipe):
         Earlier decisions are kept, and so are lists that are not given anew.
         """
         # Using a saved resolver needs none of the trainers.
-        from spacy_deepnl.morphs.building import index_corpus
-
         listed = self.cfg["morphs"]
         if morphs is not None:
             listed = read_names(morphs, "morph", encoding)
@@ -263,7 +262,7 @@ class MorphResolver(Pipe):
 
     def from_bytes(
         self, bytes_data: bytes, *, exclude: Iterable[str] = ()
-    ) -> "MorphResolver":
+    ) -> MorphResolver:
         with loading(self.name):
             self._load(srsly.msgpack_loads(bytes_data).__getitem__, exclude)
         return self
@@ -275,7 +274,7 @@ class MorphResolver(Pipe):
 
     def from_disk(
         self, path: str | Path, *, exclude: Iterable[str] = ()
-    ) -> "MorphResolver":
+    ) -> MorphResolver:
         with loading(self.name, path):
             self._load(lambda name: Path(path, name).read_bytes(), exclude, path)
         return self

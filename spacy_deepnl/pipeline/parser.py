@@ -121,7 +121,9 @@ class DependencyParser(WordLearner[TreeDecoder]):
         buckets = (tags % numpy.uint64(TAG_BUCKETS)).astype("int32")
         classes = _POS_ROWS.find(pos) - 1, numpy.where(tags, buckets, UNKNOWN)
         parts = numpy.hsplit(scores, [len(POS_IDS)])
-        gradient = numpy.hstack([d for _, d in map(learn_classes, parts, classes)])
+        gradient = numpy.hstack(
+            [d for _, d in map(learn_classes, parts, classes, strict=True)]
+        )
         return TAG_WEIGHT * gradient
 
     def _labels_in(self, gold: Gold, examples: Sequence[Example]) -> list[str]:

@@ -200,7 +200,7 @@ def get_sentiment_vector(text: Token | Span | Doc) -> Floats | None:
 
 def _text_polarity(total: Floats, orths: NDArray[Any], block: _Block) -> float:
     scaled = text_scores(total, orths, block.longest, block.lean).tolist()
-    top = max(scores := list(map(add, scaled, block.bias)))
+    top = max(scores := list(map(add, scaled, block.bias, strict=True)))
     odds = [math.exp(score - top) for score in scores]
     return (odds[0] - odds[1]) / sum(odds)
 

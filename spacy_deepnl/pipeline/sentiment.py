@@ -29,6 +29,7 @@ from spacy_deepnl.pipeline.component import Component
 from spacy_deepnl.pipeline.polarity import TokenValues, store_sentiment
 from spacy_deepnl.pipeline.sentiment_reader import EvidenceReader
 from spacy_deepnl.pipeline.sentiment_scores import class_table, fit_calibration, softmax
+lazy from spacy_deepnl.pipeline.sentiment_vectors import component_vectors
 
 COUNTED_AT_ONCE = 512  # texts
 GRADIENT_SCALE = 0.1  # so that a batch's gradient is seldom clipped
@@ -107,8 +108,6 @@ class SentimentAnalyzer(Component):
         dim: Their width, if they start from nothing.
         lexicons: Lists of words, under any names.
         """
-        from spacy_deepnl.pipeline.sentiment_vectors import component_vectors
-
         validate_get_examples(get_examples, "SentimentAnalyzer.initialize")
         examples = list(get_examples())
         if self.model.has_param("b"):

@@ -9,6 +9,7 @@ from spacy.scorer import PRFScore
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import registry
+lazy from scipy.optimize import minimize
 
 from spacy_deepnl.corpus.labelled import own_cats
 
@@ -90,8 +91,6 @@ def fit_calibration(
 ) -> tuple[float, list[float]]:
     """The factor a and the offsets b under which softmax(a * scores + bias + b) is
     likeliest: Platt's scaling, for any number of classes."""
-    from scipy.optimize import minimize
-
     scores = scores.astype("float64")
 
     def loss(x: Table) -> tuple[float, Table]:

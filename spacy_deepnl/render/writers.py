@@ -50,7 +50,7 @@ class Conllu(Format):
 
 class Html(Format):
     def render(self, docs: Sequence[Doc], records: Sequence[Record], first: int) -> Any:
-        return to_utf8("".join(map(Page(self.nlp).figure, docs, records)))
+        return to_utf8("".join(map(Page(self.nlp).figure, docs, records, strict=True)))
 
     def write(self, parts: Iterable[Any], stream: IO[bytes]) -> None:
         page = Page(self.nlp)

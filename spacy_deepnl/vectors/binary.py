@@ -33,7 +33,7 @@ def read_binary(path: Path, encoding: str | None) -> Table:
         for key, vector in _split_entries(blocks, 4 * width):
             try:
                 keys.append(key.decode(encoding or "utf-8"))
-            except (UnicodeError, LookupError):
+            except UnicodeError, LookupError:
                 raise decoding_error(encoding, path, len(keys) + 2) from None
             data += vector
     if len(keys) != count:

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 
+lazy from scipy.stats import spearmanr
+
 from spacy_deepnl.corpus.word_tests import WordTest
 from spacy_deepnl.vectors.table import Row, WordVectors
 
@@ -17,8 +19,6 @@ def score_word_test(vectors: WordVectors, test: WordTest) -> list[Row]:
 
 
 def _score_pairs(vectors: WordVectors, test: WordTest) -> list[Row]:
-    from scipy.stats import spearmanr  # which is slow to import
-
     known = [p for p in test.pairs if p.first in vectors and p.second in vectors]
     gold = [pair.score for pair in known]
     cosines = [vectors.similarity(pair.first, pair.second) for pair in known]

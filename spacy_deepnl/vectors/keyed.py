@@ -25,7 +25,7 @@ class KeyedTable:
     others: dict[str, int] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, source: Any) -> "KeyedTable":
+    def read(cls, source: Any) -> KeyedTable:
         """source: A Language, spaCy's Vectors, or what `read_vectors` takes."""
         vectors, names, _ = find_named_vectors(source)
         used = [row for row, name in enumerate(names) if name]
@@ -43,7 +43,7 @@ class KeyedTable:
         """Each row's own word comes first."""
         return {word: row for row, word in enumerate(self.words)} | self.others
 
-    def updated(self, words: Sequence[str], data: Floats) -> "KeyedTable":
+    def updated(self, words: Sequence[str], data: Floats) -> KeyedTable:
         """With these vectors, in their words' own rows or else in new ones."""
         if not words:
             return self
@@ -54,7 +54,7 @@ class KeyedTable:
         table[[rows[word] for word in words]] = data
         return KeyedTable(self.words + new, table, self.others)
 
-    def without_casings(self) -> "KeyedTable":
+    def without_casings(self) -> KeyedTable:
         """Drop the other words that are only a row's own with capitals."""
         others = {w: r for w, r in self.others.items() if w.lower() != self.words[r]}
         return KeyedTable(self.words, self.data, others)

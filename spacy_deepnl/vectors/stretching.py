@@ -8,6 +8,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csr_array
+lazy from scipy.sparse.linalg import lsqr
 
 from spacy_deepnl.corpus.tokens import TokenCorpus
 from spacy_deepnl.kernels import KeyIndex, spell_pieces
@@ -28,7 +30,7 @@ class _Polarities(NamedTuple):
     trust: Any  # from 0 to 1
 
     @classmethod
-    def of(cls, corpus: TokenCorpus, terms: Terms, words: int) -> "_Polarities":
+    def of(cls, corpus: TokenCorpus, terms: Terms, words: int) -> _Polarities:
         counts, sums = (totals[:words] for totals in sign_totals(corpus, terms))
         return cls(
             sums / counts[:, None].clip(min=1), counts / (counts + TRUSTED_COUNT)
@@ -77,9 +79,6 @@ def stretch_by_spelling(
 ) -> None:
     """Move the vector of each of `terms`, in place, by the polarity of its pieces:
     "disappointingly" takes after "disappointed"."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.linalg import lsqr
-
     polarities = _Polarities.of(corpus, terms, len(terms))
     if not polarities.are_enough:
         return

@@ -186,7 +186,7 @@ class WordVectors:
             vector = self._xp.asarray(query, "float32")
             if vector.shape == (width,) and np.isfinite(vector).all() and vector.any():
                 return unit_rows(vector[None])[0]
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             pass
         raise InputError(
             f"found {excerpt(query)}, expected a word or a vector of {width} finite "

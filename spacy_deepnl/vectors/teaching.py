@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.optimize import minimize
 
 from spacy_deepnl.models.contexts import Floats
 from spacy_deepnl.models.inventory import Senses
@@ -19,8 +20,6 @@ Doubles = NDArray[np.float64]
 
 def fit_senses(examples: Mapping[str, Floats]) -> Senses:
     """examples: For each sense's name, contexts of length 1."""
-    from scipy.optimize import minimize  # which is slow to import
-
     sizes = np.array(list(map(len, examples.values())))
     labels = np.repeat(np.arange(len(sizes)), sizes)
     inputs = np.c_[np.concatenate(list(examples.values())), np.ones(len(labels))]

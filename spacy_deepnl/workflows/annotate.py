@@ -101,7 +101,7 @@ def _choose_format(output: StrPath, format: str | None) -> str:
     return format
 
 
-def _write(kind: Format, parts: Generator[Any, None, None], output: StrPath) -> None:
+def _write(kind: Format, parts: Generator[Any], output: StrPath) -> None:
     to_stdout = os.fspath(output) == "-"
     file = nullcontext(sys.stdout.buffer) if to_stdout else atomic_file(output, True)
     with file as stream, closing(parts):

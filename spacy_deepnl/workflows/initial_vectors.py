@@ -10,6 +10,7 @@ from spacy.util import registry
 
 from spacy_deepnl.corpus.sources import iter_items
 from spacy_deepnl.files import InputError
+lazy from spacy_deepnl.workflows.vectors import train_into
 
 
 @registry.callbacks("spacy_deepnl.TrainVectors.v1")
@@ -46,8 +47,6 @@ def create_vector_trainer(
 
 def _train(corpus: list[Path], options: dict[str, Any], nlp: Language) -> Language:
     # Loading the trained pipeline imports this module too, and needs no trainer.
-    from spacy_deepnl.workflows.vectors import train_into
-
     config = nlp.config.interpolate()
     if config["initialize"]["vectors"] is not None:
         raise InputError(

@@ -19,6 +19,7 @@ from spacy_deepnl.corpus.tables import HEADER_SEARCH_LINES
 from spacy_deepnl.files import InputError, read_lines
 from spacy_deepnl.workflows.pipelines import load_pipeline
 from spacy_deepnl.workflows.scoring import Row
+lazy from spacy_deepnl.workflows.morphs import find_resolver
 
 logger = logging.getLogger(__name__)
 
@@ -59,8 +60,6 @@ def score_morphs(pipeline: Any, test: Any, encoding: str) -> list[Row]:
 
     One that cannot be ranked counts as wrong.
     """
-    from spacy_deepnl.workflows.morphs import find_resolver  # which imports SciPy
-
     resolver = find_resolver(load_pipeline(pipeline))
     if resolver is None:
         raise InputError(

@@ -12,6 +12,7 @@ import numpy as np
 from spacy import util
 from spacy.language import Language
 from spacy.tokens import Token
+lazy from scipy.stats import mannwhitneyu, spearmanr
 
 from spacy_deepnl.corpus.uses import (
     LabelledUse,
@@ -116,8 +117,6 @@ def _score_uses(
 
 def _score_pairs(pipe: SenseTagger, pairs: Iterable[RatedPair]) -> Score:
     """A pair is covered if both words have vectors. Others count by their contexts."""
-    from scipy.stats import mannwhitneyu, spearmanr  # which are slow to import
-
     ratings, cosines, covered = [], [], []
     for first, second, rating in pairs:
         vectors = np.stack([_vector(pipe, first), _vector(pipe, second)])

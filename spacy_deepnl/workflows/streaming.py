@@ -28,7 +28,7 @@ _BREAKS = [re.compile(rf"(?s).*{end}") for end in (r"\n", r"(?:[.!?]\s|。)", r"
 
 def render_parts(
     output: Format, records: Iterable[Record], workers: Workers = ALONE
-) -> Generator[Any, None, None]:
+) -> Generator[Any]:
     """Run the format's pipeline, and yield what it renders of each batch, in order."""
     reported: set[str] = set()
     batches = _batches(records, output.nlp.batch_size)

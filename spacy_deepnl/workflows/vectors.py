@@ -29,6 +29,7 @@ from spacy_deepnl.workflows.labels import LabelMap
 from spacy_deepnl.workflows.pipelines import starting_pipeline
 from spacy_deepnl.workflows.progress import progress, show_progress
 from spacy_deepnl.workflows.vector_output import check_vector_output
+lazy from spacy_deepnl.workflows.senses import train_senses
 
 logger = logging.getLogger(__name__)
 
@@ -63,8 +64,6 @@ def train_vectors(
     # A pipeline that has only vectors loads without this package.
     nlp = starting_pipeline(base, lang, caching=options.get("method") == "senses")
     if options.get("method") == "senses":
-        from spacy_deepnl.workflows.senses import train_senses
-
         del options["method"]
         return train_senses(nlp, corpus, output, **options)
     if nlp.vocab.vectors.size:

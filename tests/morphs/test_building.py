@@ -2,7 +2,7 @@
 
 import json
 import random
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from importlib.resources import files as package_files
 from unicodedata import normalize
 
@@ -22,7 +22,7 @@ def best(pipe, morph):
 
 def retimed(posts, convert):
     def moment(post):
-        return datetime.fromisoformat(post["time"]).replace(tzinfo=timezone.utc)
+        return datetime.fromisoformat(post["time"]).replace(tzinfo=UTC)
 
     return [{**post, "time": convert(moment(post))} for post in posts]
 

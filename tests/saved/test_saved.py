@@ -67,7 +67,7 @@ def unpack(value):
     if isinstance(value, bytes) and value[:1] and 0x80 < value[0] <= 0x9F:
         try:
             return Packed(inner=unpack(srsly.msgpack_loads(value)))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             return value
     if isinstance(value, dict):
         return {key: unpack(item) for key, item in value.items()}
@@ -123,7 +123,7 @@ def test_arrays_that_do_not_fit_each_other_never_crash(saved):
             try:
                 pipe.from_bytes(srsly.msgpack_dumps(files), exclude=["vocab"])
                 nlp(MAKER["TEXT"])
-            except (ValueError, IndexError):
+            except ValueError, IndexError:
                 refused += 1
         holder[key] = array
     assert refused

@@ -269,7 +269,7 @@ def test_values_follow_their_tokens_when_docs_are_cut_and_joined(nlp):
         assert np.array_equal(part._.sense_vectors, doc._.sense_vectors[start:stop])
         assert values(part)[1] == get_senses(part) == values(doc)[1][start:stop]
     joined = Doc.from_docs([other, part])
-    assert values(joined) == tuple(map(add, values(other), values(part)))
+    assert values(joined) == tuple(map(add, values(other), values(part), strict=True))
     assert Doc.from_docs([other, nlp.make_doc("bank")])._.sense_vectors is None
     unseen = Doc.from_docs([nlp.make_doc("guitar"), other])[:1]
     assert unseen.as_doc(copy_user_data=True)._.sense_vectors is None
