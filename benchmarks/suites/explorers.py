@@ -99,7 +99,7 @@ class Session:
 
     def slides(self, *keys: str) -> list[Action]:
         self.output.get_by_role("slider").focus()
-        return [partial(self.page.keyboard.press, key) for key in keys] * 3
+        return [partial(self.page.keyboard.press, key) for key in keys * 3]
 
 
 @contextmanager

@@ -219,7 +219,7 @@ def neighbours(run: Run, origin: str) -> Iterator[Row]:
     """origin: A key of `STARTS`."""
     title, find_start = STARTS[origin]
     lexicon, start = corpora.hu_liu(run.data), find_start(run)
-    sources = {
+    sources: dict[str, Callable[[], Any]] = {
         OURS: partial(tweet_vectors, run, "sentiment", start),
         PEER: lambda: start or tweet_vectors(run, "skipgram", None),
     }

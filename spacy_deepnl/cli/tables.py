@@ -10,7 +10,6 @@ from typing import Any
 import click
 lazy from wasabi.tables import table
 
-from spacy_deepnl.cli.options import F
 lazy from spacy_deepnl.render.rows import check_table_name, write_rows
 
 Row = Mapping[str, Any]
@@ -165,7 +164,7 @@ json_output = click.option(
 )
 
 
-def table_output(command: F) -> F:
+def table_output[F: Callable[..., Any]](command: F) -> F:
     """The options that `deliver` serves."""
     return click.option(
         "-o",

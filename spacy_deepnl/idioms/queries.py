@@ -44,6 +44,6 @@ def whole_queries(
 
 
 def _is_numbered(query: Phrase, text: Text) -> bool:
-    return (
+    return bool(
         len(query) == 2 and text.is_word[query[0]] and text.words[query[1]].isdecimal()
     )

@@ -30,7 +30,7 @@ class Variants(NamedTuple):
     log_probability: Numbers
 
     def total(self, values: NDArray[np.generic], phrases: int) -> Numbers:
-        return np.bincount(self.phrase, values.astype("float64"), phrases)  # type: ignore[return-value]
+        return np.bincount(self.phrase, values.astype("float64"), phrases)
 
     def best_log_probability(self, phrases: int) -> Numbers:
         best = np.full(phrases, np.nan)
@@ -70,12 +70,12 @@ def find_variants(
     phrase, place = np.nonzero(is_open[phrases])
     substitutes = table[phrases[phrase, place]]
     slot, rank = np.nonzero(substitutes)
-    phrase, place, word = phrase[slot], place[slot], substitutes[slot, rank]
+    phrase, place, swaps = phrase[slot], place[slot], substitutes[slot, rank]
     every = phrases[np.append(np.arange(len(phrases)), phrase)]
-    every[len(phrases) + np.arange(len(phrase)), place] = word
+    every[len(phrases) + np.arange(len(phrase)), place] = swaps
     counts, scores = count_and_score(text, every)
     own, rest = slice(len(phrases)), slice(len(phrases), None)
-    return Variants(phrase, place, word, counts[rest], scores[rest]), scores[own]
+    return Variants(phrase, place, swaps, counts[rest], scores[rest]), scores[own]
 
 
 def _other_words(names: Sequence[str], word: int, others: list[int]) -> list[int]:

@@ -39,7 +39,7 @@ class Mentions:
         """
         columns = np.where(self._is_end, BOUNDARY, columns).astype("int32")
         counts = np.bincount(columns[columns >= 0], minlength=width)
-        shares = (counts / max(counts.sum(), 1)).astype("float32")
+        shares = (counts / max(int(counts.sum()), 1)).astype("float32")
         bounds, kept, scores = strongest_columns(
             columns, self._places, self._bounds, shares, window, k, by_count
         )

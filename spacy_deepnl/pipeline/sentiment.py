@@ -28,7 +28,12 @@ from spacy_deepnl.pipeline.annotations import register_extensions
 from spacy_deepnl.pipeline.component import Component
 from spacy_deepnl.pipeline.polarity import TokenValues, store_sentiment
 from spacy_deepnl.pipeline.sentiment_reader import EvidenceReader
-from spacy_deepnl.pipeline.sentiment_scores import class_table, fit_calibration, softmax
+from spacy_deepnl.pipeline.sentiment_scores import (
+    Table,
+    class_table,
+    fit_calibration,
+    softmax,
+)
 lazy from spacy_deepnl.pipeline.sentiment_vectors import component_vectors
 
 COUNTED_AT_ONCE = 512  # texts
@@ -180,7 +185,7 @@ class SentimentAnalyzer(Component):
 
     def get_loss(
         self, examples: Iterable[Example], scores: Floats
-    ) -> tuple[float, Floats]:
+    ) -> tuple[float, Table]:
         """The cross-entropy, and its gradient with respect to the model's scores."""
         references = (example.reference for example in examples)
         return _cross_entropy(scores, class_table(references, self.labels, self.prefix))
@@ -269,7 +274,7 @@ class SentimentAnalyzer(Component):
     def _bias(self) -> Floats:
         return self.model.get_param("b") + numpy.array(self.cfg["offsets"], "float32")
 
-    def _labelled(self, examples: Sequence[Example]) -> tuple[list[Doc], Floats]:
+    def _labelled(self, examples: Sequence[Example]) -> tuple[list[Doc], Table]:
         """The Docs that have words and a class, and their gold probabilities."""
         gold = class_table((eg.reference for eg in examples), self.labels, self.prefix)
         labelled = numpy.flatnonzero(gold.any(axis=1)).tolist()
@@ -304,7 +309,7 @@ class SentimentAnalyzer(Component):
             )
 
 
-def _cross_entropy(scores: Floats, gold: Floats) -> tuple[float, Floats]:
+def _cross_entropy(scores: Floats, gold: Table) -> tuple[float, Table]:
     """A row of `gold` that is all zeros has no loss."""
     guessed = softmax(scores)
     loss = -(gold * numpy.log(guessed.clip(min=1e-30))).sum(dtype="float64")
