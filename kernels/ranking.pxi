@@ -127,7 +127,7 @@ cdef class RankingPass:
         return memset(buffer.data, 0, size)
 
     cdef Matrix matrix(self, Py_ssize_t rows, Py_ssize_t columns) except *:
-        return Matrix(<float*>self.memory(rows * columns * sizeof(float)), columns, 1)
+        return Matrix(<float*>self.memory(rows * columns * sizeof(float)), columns)
 
     cdef Addends addends(self, Py_ssize_t rows, Py_ssize_t capacity) except *:
         return Addends(
@@ -138,7 +138,7 @@ cdef class RankingPass:
 
     cdef void read_weights(self) noexcept nogil:
         cdef Py_ssize_t hidden = self.hidden, width = self.width, slot, j
-        cdef Matrix weights = Matrix(&self.shared[0, 0], hidden, 1)
+        cdef Matrix weights = Matrix(&self.shared[0, 0], hidden)
         cdef size_t top_size = (1 + self.shares.shape[0]) * hidden * sizeof(float)
         transpose(self.turned, weights, self.depth, hidden)
         memcpy(self.top.data, corner(weights, self.depth, 0).data, top_size)

@@ -26,7 +26,7 @@ def run_examples(page):
         "README.md",
         "docs/explorers.md",
         "docs/vectors.md",
-        *(f"components/{n}/README.md" for n in ("tagger", "ner")),
+        *(f"components/{n}/README.md" for n in ("tagger", "lemmatizer", "ner")),
     ],
 )
 def test_the_examples_run(page):

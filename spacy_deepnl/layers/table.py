@@ -114,13 +114,16 @@ class EmbeddingTable(Shim):
             self.weights = weights
             self.version += 1
 
-    def shrink(self, least_count: int) -> None:
-        """Forget rarer keys, and save one byte a number until training resumes."""
+    def shrink(self, least_count: int, levels: int = 127) -> None:
+        """Forget rarer keys, and save one byte a number until training resumes.
+
+        levels: The steps on either side of 0. Fewer compress better.
+        """
         size = len(self.index)
         kept = self.counts[:size] >= least_count
         kept[0] = True
         weights = self.ops.to_numpy(self.weights[:size])[kept]
-        scales = abs(weights).max(axis=1, keepdims=True) / 127 + 1e-30
+        scales = abs(weights).max(axis=1, keepdims=True) / levels + 1e-30
         rounded = numpy.rint(weights / scales) * scales
         self._fill(KeyIndex(self.index.keys[kept]), self.counts[:size][kept], rounded)
         self._scales = scales

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from compression import zstd
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -9,6 +10,7 @@ from typing import Any, Self
 import srsly
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
+from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
 
@@ -16,6 +18,7 @@ from spacy_deepnl.files import InputError, excerpt
 
 FORMAT_VERSION = 1
 CHECKSUM = "model_crc32"  # in a saved cfg; version 0.1.0 wrote none
+COMPRESSED = "model.zst"
 
 # On one thread, larger batches fall out of the processor's cache. Several threads need
 # more than that each to repay starting them.
@@ -58,18 +61,29 @@ class Component(TrainablePipe):  # type: ignore[misc]
                 batch, tokens = [], 0
         yield from super().pipe(batch, batch_size=batch_size)
 
-    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+    def to_disk(
+        self, path: str | Path, *, exclude: Iterable[str] = (), compress: bool = False
+    ) -> None:
+        """compress: This is slow, and pays only if the weights have been rounded."""
         exclude = list(exclude)
         TrainablePipe.to_disk(self, path, exclude=exclude)
+        if compress:
+            plain = Path(path, "model")
+            Path(path, COMPRESSED).write_bytes(zstd.compress(plain.read_bytes(), 19))
+            plain.unlink()
         if "cfg" not in exclude and "model" not in exclude:
             srsly.write_json(Path(path, "cfg"), {**self.cfg, CHECKSUM: _checksum(path)})
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        self._load(
-            lambda skip: TrainablePipe.from_disk(self, path, exclude=skip),
-            exclude,
-            path,
-        )
+        def load(skip: list[str]) -> None:
+            TrainablePipe.from_disk(self, path, exclude=[*skip, "model"])
+            if "model" not in skip:
+                file = _model_file(path)
+                data = file.read_bytes()
+                is_plain = file.name != COMPRESSED
+                self.model.from_bytes(data if is_plain else zstd.decompress(data))
+
+        self._load(load, exclude, path)
         return self
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
@@ -111,9 +125,32 @@ class Component(TrainablePipe):  # type: ignore[misc]
                 self.after_loading()
 
 
+class StaticComponent(Component):
+    """One that learns when it is initialised, and takes no training steps."""
+
+    @property
+    def is_trainable(self) -> bool:
+        return False
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        losses: dict[str, float] | None = None,
+        **_: Any,
+    ) -> dict[str, float]:
+        return {} if losses is None else losses
+
+
+def _model_file(folder: str | Path) -> Path:
+    """Saving over a compressed model leaves both files, and the plain one is newer."""
+    plain, compressed = Path(folder, "model"), Path(folder, COMPRESSED)
+    return compressed if compressed.exists() and not plain.exists() else plain
+
+
 def _checksum(folder: str | Path) -> int:
     """Shapes cannot show a changed byte, or a model from another run."""
-    return zlib.crc32(Path(folder, "model").read_bytes())
+    return zlib.crc32(_model_file(folder).read_bytes())
 
 
 @contextmanager
@@ -122,7 +159,7 @@ def loading(name: str, path: str | Path | None = None) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (ValueError, KeyError, IndexError, TypeError) as error:
+    except (ValueError, KeyError, IndexError, TypeError, AttributeError) as error:
         raise InputError(
             f"the saved component {name!r} is damaged or does not match its "
             f"config ({error}); restore it or train it again",

@@ -11,6 +11,7 @@ from spacy.pipeline import TrainablePipe
 from thinc.api import Model
 
 lazy from spacy_deepnl.pipeline.idiom_merger import IdiomMerger
+lazy from spacy_deepnl.pipeline.lemmatizer import Lemmatizer
 lazy from spacy_deepnl.pipeline.morph_resolver import MorphResolver
 lazy from spacy_deepnl.pipeline.ner import EntityRecognizer
 lazy from spacy_deepnl.pipeline.parser import DependencyParser
@@ -65,6 +66,22 @@ def make_tagger(
         cache_megabytes=cache_megabytes,
         scorer=scorer,
     )
+
+
+@Language.factory(
+    "deepnl_lemmatizer",
+    requires=["token.tag"],
+    assigns=["token.lemma"],
+    default_config={
+        "overwrite": False,
+        "scorer": {"@scorers": "spacy.lemmatizer_scorer.v1"},
+    },
+    default_score_weights={"lemma_acc": 1.0},
+)
+def make_lemmatizer(
+    nlp: Language, name: str, overwrite: bool, scorer: Callable[..., Any] | None
+) -> TrainablePipe:
+    return Lemmatizer(nlp.vocab, name, overwrite=overwrite, scorer=scorer)
 
 
 @Language.factory(

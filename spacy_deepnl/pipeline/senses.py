@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 from spacy.language import Language
+from spacy.strings import StringStore
 from spacy.tokens import Doc, Span, Token
 from spacy.training import Example
+from spacy.vectors import Vectors
 
 from spacy_deepnl.corpus.records import is_missing
 from spacy_deepnl.corpus.sources import iter_items
@@ -17,7 +19,7 @@ from spacy_deepnl.corpus.uses import find_uses, is_form_of
 from spacy_deepnl.files import InputError, excerpt
 from spacy_deepnl.models.contexts import Floats, Tokens
 from spacy_deepnl.models.senses import DocSenses, Holder, SenseTables, build_sense_model
-from spacy_deepnl.pipeline.component import Component
+from spacy_deepnl.pipeline.component import StaticComponent
 from spacy_deepnl.pipeline.sense_annotations import (
     register_sense_extensions,
     store_senses,
@@ -35,8 +37,8 @@ def _ignore(done: int, total: int, loss: float | None = None) -> None:
     pass
 
 
-class SenseTagger(Component):
-    """It learns from plain text when it is initialised, and takes no training steps."""
+class SenseTagger(StaticComponent):
+    """It learns from plain text."""
 
     def __init__(
         self, nlp: Language, name: str, *, context_share: float, threads: int
@@ -66,6 +68,12 @@ class SenseTagger(Component):
     def words(self) -> list[str]:
         """Those that have senses, from the most frequent."""
         return list(self.tables.inventory.words)
+
+    def word_vectors(self) -> Vectors:
+        """Those of the content words that describe senses, without any context."""
+        words = self.tables.inventory.glossary
+        table = self.tables.encoder.word_vectors(words)
+        return Vectors(strings=StringStore(words), data=table, keys=words)
 
     def predict(self, docs: Iterable[Doc]) -> list[DocSenses]:
         return self.tables.predict(list(docs), self.context_share, self.threads)
@@ -244,16 +252,3 @@ class SenseTagger(Component):
 
     def after_loading(self) -> None:
         self._describer = None
-
-    @property
-    def is_trainable(self) -> bool:
-        return False
-
-    def update(
-        self,
-        examples: Iterable[Example],
-        *,
-        losses: dict[str, float] | None = None,
-        **_: Any,
-    ) -> dict[str, float]:
-        return {} if losses is None else losses

@@ -36,6 +36,10 @@ def names_vector_files(source: StrPath) -> bool:
     return not path.is_dir() and (path.exists() or is_vector_file(path))
 
 
+class EmptyVocabError(InputError):
+    """The pipeline is sound, but its Vocab has no vectors."""
+
+
 def read_vectors(source: str, encoding: str | None = None) -> Vectors:
     """The reader `spacy_deepnl.Vectors.v1`.
 
@@ -114,7 +118,8 @@ def _make_vectors(table: Table, path: Path) -> Vectors:
 
 def _read_pipeline(folder: Path, source: str) -> Vectors:
     # An installed package keeps the pipeline in a folder of its own.
-    vocab = next(chain(folder.glob("vocab"), folder.glob("*/vocab")), None)
+    places = "vocab", "*/vocab", "starter/pipeline/vocab"
+    vocab = next(chain.from_iterable(map(folder.glob, places)), None)
     if vocab is None:
         raise InputError(
             "found a folder with no spaCy pipeline in it; name a pipeline or a file",
@@ -128,7 +133,7 @@ def _read_pipeline(folder: Path, source: str) -> Vectors:
             f"the pipeline is damaged ({error}); save or install it again", source
         ) from None
     if not vectors.size:
-        raise InputError(
+        raise EmptyVocabError(
             "the pipeline has no vectors; use one that has, such as en_core_web_md",
             source,
         )

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 from spacy.language import Language
 from spacy.strings import get_string_id
+from spacy.util import load_model
 from spacy.vectors import Vectors
 from thinc.api import get_array_module, get_current_ops
 
 from spacy_deepnl.files import InputError, StrPath, excerpt
 from spacy_deepnl.vectors.clusters import k_means
-from spacy_deepnl.vectors.files import read_vectors
+from spacy_deepnl.vectors.files import EmptyVocabError, read_vectors
 from spacy_deepnl.vectors.search import Array, answer_analogies, nearest, unit_rows
 
 Row = dict[str, Any]
@@ -62,6 +63,26 @@ def find_named_vectors(
     return vectors, names, path
 
 
+def component_vectors(nlp: Language) -> Vectors | None:
+    """The word vectors that a `deepnl_senses` holds, enabled or not."""
+    for name, pipe in nlp.components:
+        if nlp.get_pipe_meta(name).factory == "deepnl_senses":
+            return pipe.word_vectors()  # type: ignore[attr-defined]
+    return None
+
+
+def _find_any_vectors(source: Any, encoding: str | None) -> tuple[Any, Any, Any]:
+    """As `find_named_vectors`, but a component's serve where a Vocab has none."""
+    if isinstance(source, Language) and not source.vocab.vectors.size:
+        source = component_vectors(source) or source
+    try:
+        return find_named_vectors(source, encoding)
+    except EmptyVocabError:
+        if (vectors := component_vectors(load_model(source))) is None:
+            raise
+        return vectors, row_names(vectors), os.fspath(source)
+
+
 class WordVectors:
     """Queries on word vectors. Every similarity is a cosine.
 
@@ -71,7 +92,7 @@ class WordVectors:
     def __init__(
         self, source: Language | Vectors | StrPath, *, encoding: str | None = None
     ) -> None:
-        vectors, self._names, self._path = find_named_vectors(source, encoding)
+        vectors, self._names, self._path = _find_any_vectors(source, encoding)
         # A row without a name can be no answer, so it is left out from the start.
         kept = [row for row, name in enumerate(self._names) if name]
         self._rows: dict[int, int] = dict(vectors.key2row)

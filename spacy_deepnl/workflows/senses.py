@@ -51,4 +51,5 @@ def _own_component(nlp: Language, to_file: bool) -> SenseTagger:
             f"the base's component {NAME!r} is of another kind, or has been taught "
             "senses that would be lost; choose another --base, or give --lang"
         )
+    nlp.enable_pipe(NAME)
     return pipe
