@@ -16,11 +16,12 @@ from thinc.api import Config
 import spacy_deepnl
 
 from . import crfsuite
-from .datasets import Dataset, join_sentences
+from .datasets import PARSER, Dataset, join_sentences
 from .run import OURS, PEER, Run, log
 from .spacy_train import spacy_train
 
 PEER_EPOCHS = 15
+FURTHER_EPOCHS = 3
 COMPONENTS = Path(__file__).parents[1] / "components"
 
 
@@ -80,7 +81,8 @@ def spacy_model(
     """spaCy's efficiency config, trained on Docs of so many sentences.
 
     Single sentences keep their gold tokens. Longer Docs stand for raw text, and go
-    through spaCy's tokenizer as they will when it is tested.
+    through spaCy's tokenizer as they will when it is tested. A parser is slow to train,
+    so for longer Docs the one trained on sentences goes on for some more epochs.
     """
 
     def train(scratch: Path) -> Path:
@@ -88,8 +90,14 @@ def spacy_model(
             join_sentences(dataset.read(run.data, split), sentences)
             for split in ("train", "dev")
         )
+        goes_on = sentences > 1 and dataset.task == PARSER
+        epochs = FURTHER_EPOCHS if goes_on else PEER_EPOCHS
+        config = _efficiency_config(dataset, train, epochs, gold_tokens=sentences == 1)
+        if goes_on:
+            source = str(spacy_model(run, dataset))
+            config["components"] = {n: {"source": source} for n in config["components"]}
         return spacy_train(
-            _efficiency_config(dataset, train, gold_tokens=sentences == 1),
+            config,
             dataset.save(train, scratch / "train.spacy"),
             dataset.save(dev, scratch / "dev.spacy"),
             dataset.task.metric,
@@ -138,7 +146,7 @@ def _resources(data: Path) -> dict[str, Any]:
 
 
 def _efficiency_config(
-    dataset: Dataset, train: list[Doc], *, gold_tokens: bool
+    dataset: Dataset, train: list[Doc], epochs: int, *, gold_tokens: bool
 ) -> Config:
     config = init_config(
         lang=dataset.lang, pipeline=[dataset.task.peer_factory], optimize="efficiency"
@@ -147,12 +155,12 @@ def _efficiency_config(
         corpus["gold_preproc"] = gold_tokens
     # Batches grow during training, so the steps are counted with the batcher itself.
     batcher = registry.resolve({"batcher": config["training"]["batcher"]})["batcher"]
-    steps = sum(1 for _ in range(PEER_EPOCHS) for _ in batcher(train))
+    steps = sum(1 for _ in range(epochs) for _ in batcher(train))
     config["training"].update(
-        max_epochs=PEER_EPOCHS,
+        max_epochs=epochs,
         max_steps=0,
         patience=0,
         # Shuffling changes the count a little; the last evaluation must still come.
-        eval_frequency=int(0.98 * steps / PEER_EPOCHS),
+        eval_frequency=int(0.98 * steps / epochs),
     )
     return config
