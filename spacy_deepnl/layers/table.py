@@ -153,8 +153,9 @@ class EmbeddingTable(Shim):
         index, weights = KeyIndex(saved["keys"]), saved["weights"]
         if weights.shape != (expected := (len(index), self.width)):
             raise ValueError(f"the embedding table is {weights.shape}, not {expected}")
-        if (scales := saved["scales"]) is not None:
-            weights = weights * scales
+        scales = saved["scales"]
+        # Either is a new array, since what msgpack gives is read-only.
+        weights = weights.copy() if scales is None else weights * scales
         self._fill(index, saved["counts"].astype("int64"), weights)
         self._scales = scales
         return self
@@ -167,7 +168,7 @@ class EmbeddingTable(Shim):
         self.index = index
         self.counts = counts
         self._scales = None
-        self.weights = self.ops.xp.array(weights, "float32")
+        self.weights = self.ops.xp.asarray(weights, "float32")
         self._pending: list[tuple[Rows, Any]] = []
         self._forget_training()
         self.version += 1

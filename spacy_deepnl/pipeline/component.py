@@ -64,12 +64,12 @@ class Component(TrainablePipe):  # type: ignore[misc]
     def to_disk(
         self, path: str | Path, *, exclude: Iterable[str] = (), compress: bool = False
     ) -> None:
-        """compress: This is slow, and pays only if the weights have been rounded."""
+        """compress: It pays only if the weights have been rounded."""
         exclude = list(exclude)
         TrainablePipe.to_disk(self, path, exclude=exclude)
         if compress:
             plain = Path(path, "model")
-            Path(path, COMPRESSED).write_bytes(zstd.compress(plain.read_bytes(), 19))
+            Path(path, COMPRESSED).write_bytes(zstd.compress(plain.read_bytes(), 1))
             plain.unlink()
         if "cfg" not in exclude and "model" not in exclude:
             srsly.write_json(Path(path, "cfg"), {**self.cfg, CHECKSUM: _checksum(path)})

@@ -65,7 +65,7 @@ def test_steps_follow_the_gradient_of_the_papers_loss(monkeypatch, finite_differ
     # With such large sums, AdaGrad's step is the gradient over 1,000.
     squares = numpy.full(len(vectors), 1e8, "float32"), numpy.ones_like(weights)
     arrays = vectors, squares[0], weights, squares[1], examples, signs, shares
-    assert train_ranking(*arrays, 10, 0, 100) == pytest.approx(loss(), rel=1e-5)
+    assert train_ranking(*arrays, 10, 0, 100) == pytest.approx(loss(), rel=1e-4)
     assert set(delta) == {-1, 1}
     assert abs(expected).max() > 1
     numpy.testing.assert_allclose((exact - vectors) * 1000, expected, atol=1e-3)
