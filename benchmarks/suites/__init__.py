@@ -18,6 +18,7 @@ from . import (
     sentiment,
     speed,
     srl,
+    starter,
     training,
     vectors,
 )
@@ -36,6 +37,7 @@ SUITES = {
     "senses": senses,
     "idioms": idioms,
     "morphs": morphs,
+    "starter": starter,
     "product": product,
     "explorers": explorers,
     "gpu": gpu,

@@ -152,20 +152,6 @@ def raw_text(run: Run, dataset: Dataset) -> Iterator[Row]:
     )
 
 
-def starter(run: Run) -> Iterator[Row]:
-    """On its own test sets, and on news, which is unlike its training text."""
-    if OURS not in run.sides:
-        return
-    nlp = spacy.load("spacy_deepnl")
-    for dataset in (EWT, replace(EWT, task=datasets.POS), datasets.UNER, CONLL):
-        gold = dataset.read(run.data, "test", documents=dataset.task == NER)
-        for doc in gold if dataset == CONLL else ():
-            doc.ents = [entity for entity in doc.ents if entity.label_ != "MISC"]
-        sides = Contest(dataset, nlp, {})
-        yield sides.row(", starter", gold)
-        yield from sides.calibration(gold, ", starter")
-
-
 CONLL_TARGET = Target("≥", 85.0)
 CASES = {
     "ewt": partial(sentences, dataset=EWT, target=Target("≥", 94.9)),
@@ -185,5 +171,4 @@ CASES = {
     },
     "ewt-raw": partial(raw_text, dataset=EWT),
     "conll-raw": partial(raw_text, dataset=CONLL),
-    "starter": starter,
 }
