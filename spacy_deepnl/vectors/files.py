@@ -114,7 +114,8 @@ def _make_vectors(table: Table, path: Path) -> Vectors:
 
 def _read_pipeline(folder: Path, source: str) -> Vectors:
     # An installed package keeps the pipeline in a folder of its own.
-    vocab = next(chain(folder.glob("vocab"), folder.glob("*/vocab")), None)
+    places = "vocab", "*/vocab", "starter/pipeline/vocab"
+    vocab = next(chain.from_iterable(map(folder.glob, places)), None)
     if vocab is None:
         raise InputError(
             "found a folder with no spaCy pipeline in it; name a pipeline or a file",
