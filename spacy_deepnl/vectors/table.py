@@ -100,6 +100,12 @@ class WordVectors:
         """Each row's name, in the table's order."""
         return list(self._names)
 
+    @property
+    def words_by_key(self) -> list[str]:
+        """In the order of the keys, which in en_core_web_lg, unlike that of the rows,
+        is by frequency."""
+        return [self._names[row] for row in dict.fromkeys(self._rows.values())]
+
     def unit_vectors(self, words: Iterable[str]) -> Array:
         """A row of length 1 for each word."""
         return self._units[self._xp.asarray(list(map(self._row, words)), "int64")]
