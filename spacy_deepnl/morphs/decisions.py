@@ -28,21 +28,26 @@ class Decisions:
         """Its rejected targets, folded."""
         return self._barred.get(self._key(morph), set())
 
+    def rejected(self, morph: str) -> list[str]:
+        spellings = self._spellings(morph, self._rejected)
+        return [name for spelling in spellings for name in self._rejected[spelling]]
+
     def confirm(self, morph: str, target: str) -> None:
         for spelling in self._spellings(morph, self._confirmed):
             del self._confirmed[spelling]
+        self._drop(morph, target)
         self._confirmed[morph] = target
-        for spelling in self._spellings(morph, self._rejected):
-            rejected = self._rejected[spelling]
-            rejected[:] = [name for name in rejected if fold(name) != fold(target)]
         self._look_up()
 
     def reject(self, morph: str, target: str) -> None:
-        for spelling in self._spellings(morph, self._confirmed):
-            if fold(self._confirmed[spelling]) == fold(target):
-                del self._confirmed[spelling]
-        if target not in (rejected := self._rejected.setdefault(morph, [])):
-            rejected.append(target)
+        self._drop(morph, target)
+        self._rejected.setdefault(morph, []).append(target)
+        self._look_up()
+
+    def undo(self, morph: str, target: str) -> None:
+        self._drop(morph, target)
+        # The entry tells a saved pipeline that its decision is undone, and not lost.
+        self._rejected.setdefault(morph, [])
         self._look_up()
 
     def respelled(
@@ -62,6 +67,14 @@ class Decisions:
         for morph, targets in self._rejected.items():
             rejected.setdefault(respell(morph), []).extend(targets)
         return confirmed, rejected
+
+    def _drop(self, morph: str, target: str) -> None:
+        for spelling in self._spellings(morph, self._confirmed):
+            if fold(self._confirmed[spelling]) == fold(target):
+                del self._confirmed[spelling]
+        for spelling in self._spellings(morph, self._rejected):
+            rejected = self._rejected[spelling]
+            rejected[:] = [name for name in rejected if fold(name) != fold(target)]
 
     def _spellings(self, morph: str, table: Iterable[str]) -> list[str]:
         key = self._key(morph)

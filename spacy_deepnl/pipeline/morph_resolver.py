@@ -216,6 +216,16 @@ class MorphResolver(Pipe):
         self._decisions.reject(self._spelling(morph), self._spelling(target))
         self._refresh()
 
+    def undo(self, morph: str, target: str) -> None:
+        """Leave a confirmed or rejected `target` to the ranking again."""
+        self._decisions.undo(self._spelling(morph), self._spelling(target))
+        self._refresh()
+
+    def decisions(self, morph: str) -> tuple[str | None, list[str]]:
+        """The confirmed target, if any, and the rejected ones."""
+        morph = self._spelling(morph)
+        return self._decisions.target(morph), self._decisions.rejected(morph)
+
     def table(self) -> list[Row]:
         """A row for each of `morphs`, with its best target and its `status`."""
         rows = []
