@@ -6,12 +6,12 @@ imported only when it is first used.
 
 from pkgutil import extend_path
 
+lazy from .exploring import explore
 lazy from .files import InputError
 lazy from .models.features import DocFeature, TextFeature
 lazy from .pipeline.frames import Frame
 lazy from .starter import load
 lazy from .vectors.table import WordVectors
-lazy from .widgets.tabs import explore
 lazy from .workflows.annotate import annotate
 lazy from .workflows.config import make_config
 lazy from .workflows.convert import convert

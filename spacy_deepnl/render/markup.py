@@ -51,8 +51,10 @@ def style() -> Markup:
 
 
 def standalone(*children: Any) -> Markup:
-    """With its styles, to be put in any page."""
-    return tag("div", style(), *children, css="deepnl dn-static")
+    """With its styles, to be put in any page. Notebooks would typeset what lies
+    between two dollar signs."""
+    css = "deepnl dn-static mathjax_ignore tex2jax_ignore"
+    return tag("div", style(), *children, css=css)
 
 
 def page_start(title: str, lang: str = "en", direction: str = "ltr") -> str:

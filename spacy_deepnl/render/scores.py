@@ -7,7 +7,16 @@ from typing import Any
 
 from markupsafe import Markup
 
-from spacy_deepnl.render.markup import BLUE, RED, bar, join, muted, table, tag
+from spacy_deepnl.render.markup import (
+    BLUE,
+    RED,
+    bar,
+    join,
+    muted,
+    table,
+    tag,
+    text_width,
+)
 
 Row = Mapping[str, Any]
 
@@ -63,7 +72,10 @@ def confusion_matrix(
         return button(gold, guess, text, css="dn-cell", style=look, title=title)
 
     golds = {gold for gold, _ in counts}
-    header = ["", *(tag("span", label) for label in labels)]
+    is_roomy = len(labels) < 9
+    fits = is_roomy and max(map(text_width, labels), default=0) < 5
+    look = None if fits else "dn-upright"
+    header = ["", *(tag("span", label, css=look) for label in labels)]
     rows = [[g, *(cell(g, guess) for guess in labels)] for g in labels if g in golds]
     shown = set(labels)
     outside = Counter({pair: n for pair, n in errors.items() if not {*pair} <= shown})
@@ -72,7 +84,7 @@ def confusion_matrix(
         for pair, count in outside.most_common(FURTHER_CONFUSIONS)
     )
     more = further and tag("details", tag("summary", "Other confusions"), further)
-    css = "dn-matrix dn-roomy" if len(labels) < 9 else "dn-matrix"
+    css = "dn-matrix dn-roomy" if is_roomy else "dn-matrix"
     return table(header, rows, css=css) + more
 
 

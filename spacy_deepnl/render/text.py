@@ -58,8 +58,13 @@ def marked_text(text: str, marks: Iterable[Mark], css: str = "dn-text") -> Marku
 
 
 def in_context(text: str, mark: Mark, reach: int = 70) -> Markup:
-    """One mark, with `reach` characters on each side."""
+    """One mark, with up to `reach` characters on each side, cut at a space if one
+    is near."""
     first, last = max(mark["start"] - reach, 0), mark["end"] + reach
+    if first:
+        first = text.find(" ", first - 1, first + reach // 3) + 1 or first
+    if last < len(text) and (space := text.rfind(" ", last - reach // 3, last + 1)) > 0:
+        last = space
     before, after = "…" * (first > 0), "…" * (last < len(text))
     shift = len(before) - first
     moved = {**mark, "start": mark["start"] + shift, "end": mark["end"] + shift}

@@ -10,16 +10,20 @@ if not all(map(find_spec, ["anywidget", "ipywidgets", "vl_convert"])):
 
 from .annotations import AnnotationExplorer
 from .errors import ErrorExplorer
+from .explorer import Explorer
 from .idioms import IdiomExplorer
 from .morphs import MorphExplorer
 from .senses import SenseExplorer
 from .sentiment import SentimentExplorer
+from .tabs import Explorers
 from .training import TrainingExplorer
 from .vectors import VectorExplorer
 
 __all__ = [
     "AnnotationExplorer",
     "ErrorExplorer",
+    "Explorer",
+    "Explorers",
     "IdiomExplorer",
     "MorphExplorer",
     "SenseExplorer",

@@ -17,7 +17,7 @@ from spacy_deepnl.render.markup import EMPTY, bar, columns, muted, note, section
 from spacy_deepnl.render.records import entities, token_columns
 from spacy_deepnl.render.trees import parse_tree
 from spacy_deepnl.widgets.alternatives import Alternatives, annotate_with_alternatives
-from spacy_deepnl.widgets.explorer import Row, row
+from spacy_deepnl.widgets.explorer import Row, row, set_shown
 from spacy_deepnl.widgets.pages import TextExplorer
 from spacy_deepnl.widgets.pipes import lacks
 from spacy_deepnl.widgets.views import View
@@ -57,10 +57,11 @@ class AnnotationExplorer(TextExplorer):
             return
         self._words, self._details = View(), View()
         slider = {"max": 1, "step": 0.01, "readout_format": ".0%", "flex": "0 1 380px"}
-        settings = row(
-            self._control(FloatSlider, "min_confidence", "Least confidence", **slider),
-            self._control(Dropdown, "tags", "Under words", options=TAG_SETS),
+        self._slider = self._control(
+            FloatSlider, "min_confidence", "Least confidence", **slider
         )
+        self._choice = self._control(Dropdown, "tags", "Under words", options=TAG_SETS)
+        settings = row(self._slider, self._choice)
         self._open([self._text_box(), settings], [self._words, self._details])
 
     def table(self) -> list[Row]:
@@ -99,19 +100,24 @@ class AnnotationExplorer(TextExplorer):
         self.entities = [_moved(e, first) for e in found if draw.is_sure(e, least)]
         tokens = token_columns(doc, always=True)
         tags = tokens.get(self.tags) or (self.tags == "pos" and tokens.get("tag")) or []
+        has_tags = any(doc.has_annotation(name) for name in ("POS", "TAG", "LEMMA"))
+        set_shown(self._choice, has_tags)
+        set_shown(self._slider, doc.has_annotation("ENT_IOB"))
         marks = draw.doc_marks(doc, text, least)
         words = draw.tagged_words(
             tokens, tags, marks, clickable=True, selected=self.token
         )
         hidden = len(found) - len(self.entities)
         hint = f"{hidden} of {len(found)} entities hidden. " * bool(hidden)
-        hint += "Click a word for its alternatives." * (self.token is None)
+        if self._chances and self.token is None:
+            hint += "Click a word for its alternatives."
         self._words.show(section("", words, muted(hint), self._pager()))
 
         typed = bisect_right(tokens["start"], self._edited - first) - 1
         is_here = 0 <= self._edited - first <= len(text)
         focus = typed * is_here if self.token is None else self.token
-        self._details.show(self._alternatives(doc), *_structure(doc, text, focus))
+        structure = _structure(doc, text, focus, self.token)
+        self._details.show(self._alternatives(doc), *structure)
 
     def _alternatives(self, doc: Doc) -> Markup:
         if self.token is None:
@@ -135,14 +141,16 @@ class AnnotationExplorer(TextExplorer):
         return section(f"Alternatives for “{token.text}”", columns(*tables))
 
 
-def _structure(doc: Doc, text: str, focus: int) -> Iterator[Markup]:
+def _structure(
+    doc: Doc, text: str, focus: int, clicked: int | None
+) -> Iterator[Markup]:
     """The roles and the parse of the sentence that has the token `focus`."""
     sentence: Span = doc[focus].sent if doc.has_annotation("SENT_START") else doc[:]
     which = muted(
         " of the sentence last clicked or typed in" * (len(sentence) < len(doc))
     )
     if doc.has_annotation("DEP"):
-        yield section("Parse" + which, parse_tree(sentence))
+        yield section("Parse" + which, parse_tree(sentence, clicked))
     inside = range(sentence.start, sentence.end)
     if frames := [f for f in get_frames(doc) or () if f.predicate.start in inside]:
         yield section("Roles" + which, draw.role_frames(frames, text))

@@ -39,14 +39,12 @@ function navigate(el, view, model) {
   el.append(buttons);
 
   el.tabIndex = 0;
-  el.dataset.lmSuppressShortcuts = "true";
   el.addEventListener("keydown", (event) => {
     const command = commands.find(([key]) => key === event.key.replace("=", "+"));
     if (event.ctrlKey || event.metaKey || !(command || event.key in PANS)) return;
     if (command) command[2]();
     else panBy(PANS[event.key].map((sign) => sign / 4));
     event.preventDefault();
-    event.stopPropagation();
   });
   el.addEventListener("wheel", (event) => {
     // Otherwise the map would trap whoever scrolls past it. A pinch sets ctrlKey.

@@ -77,7 +77,7 @@ class ErrorExplorer(Explorer):
         self._scores, self._matrices, self._examples = View(), View(), View()
         choice = self._control(Dropdown, "task", "Task", options=list(self._tasks))
         matrices = sized(self._matrices, "0 1 auto" if other is None else "1 1 100%")
-        details = row(matrices, sized(self._examples, "1 1 400px"))
+        details = row(matrices, sized(self._examples, "1 1 280px"))
         self._open([row(choice)], [self._scores, details])
 
     def table(self) -> list[Row]:
@@ -112,9 +112,8 @@ class ErrorExplorer(Explorer):
         self.page = max(min(self.page, pages - 1), 0)
         shown = places[self.page * EXAMPLES :][:EXAMPLES]
         name, gold, guess = self.cell
-        heading = f"Gold {gold}, {name.lower()} {guess}" + muted(
-            f" {len(places):,} in all"
-        )
+        heading = f"Gold {gold}, predicted {guess}" + f" by {name}" * is_pair
+        heading += muted(f" {len(places):,} in all")
         examples = table(["", *self._names] * is_pair, map(task.example_cells, shown))
         self._examples.show(section(heading, examples, pager(self.page, pages)))
 

@@ -72,6 +72,8 @@ class Explorer(Static, VBox):  # type: ignore[misc]
         saving: Sequence[Widget] = (),
     ) -> None:
         self._saving = [*saving, self._saved] if saving else []
+        for part in saving:
+            part.layout.margin = "12px 0 0"
         self.children = [*controls, self._help, *results, *self._saving]
         self._results = [*_drawings(results)]
         for drawing in _drawings(self.children):
@@ -153,6 +155,10 @@ def row(*children: Widget, **layout: str) -> Box:
 def sized(widget: Any, flex: str) -> Any:
     widget.layout.flex, widget.layout.min_width = flex, "0"
     return widget
+
+
+def set_shown(widget: Any, is_shown: bool) -> None:
+    widget.layout.display = None if is_shown else "none"
 
 
 def _sentence(text: str) -> Markup:

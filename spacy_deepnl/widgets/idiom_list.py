@@ -74,11 +74,13 @@ class IdiomList:
             for i in numbers
         ]
 
+    def scored(self, threshold: float) -> dict[str, float]:
+        numbers = np.flatnonzero(self.chosen(threshold)).tolist()
+        return {self.phrases[i]: self.scores.item(i) for i in numbers}
+
     def apply(self, threshold: float) -> dict[str, float]:
         """Make the merger list the chosen phrases, and return those."""
-        numbers = np.flatnonzero(self.chosen(threshold)).tolist()
-        wanted = {self.phrases[i]: self.scores.item(i) for i in numbers}
-        listed = self.merger.idioms
+        wanted, listed = self.scored(threshold), self.merger.idioms
         self.merger.add_idioms({p: s for p, s in wanted.items() if p not in listed})
         self.merger.remove_idioms((listed.keys() & self.numbers) - wanted.keys())
         return wanted

@@ -118,16 +118,15 @@ class IdiomExplorer(TextExplorer):
         return self._list.apply(self.threshold)
 
     def save(self, path: StrPath) -> int:
-        """Apply the list, and write it for `add_idioms`. Returns its length."""
+        """Write the list for `add_idioms`, and apply it. Returns its length."""
         check_table_name(path)
-        if not self._list.chosen(self.threshold).any():
+        if not (wanted := self._list.scored(self.threshold)):
             raise InputError(
                 "the list is empty; lower the threshold, or accept a phrase"
             )
-        rows = [
-            {"phrase": p, "idiomaticity": round(s, 4)} for p, s in self.apply().items()
-        ]
+        rows = [{"phrase": p, "idiomaticity": round(s, 4)} for p, s in wanted.items()]
         write_rows(path, rows)
+        self.apply()
         self._own_files.add(Path(path).resolve())
         return len(rows)
 

@@ -41,6 +41,7 @@ class MorphExplorer(Explorer):
     reading: Their encoding and text_column.
     target: The candidate that `evidence`, from `pipe.explain`, is about.
     posts: The examples that are shown, as records.
+    rejected: The morph's rejected targets.
     """
 
     title = "Morphs"
@@ -49,6 +50,7 @@ class MorphExplorer(Explorer):
     path = Unicode("my-morphs")
     evidence: Any = Dict()
     posts: Any = List()
+    rejected: Any = List()
 
     def __init__(self, pipeline: Pipeline, corpus: Any = None, **reading: Any) -> None:
         super().__init__()
@@ -70,16 +72,15 @@ class MorphExplorer(Explorer):
         self._choice.description = "Morph" if known else "Proposed"
         self._choice.style.description_width = "initial"
         self._choice.observe(self._pick, "value")
-        self._ranking, self._signals, self._terms, self._examples = (
-            View() for _ in range(4)
-        )
+        self._ranking, self._signals, self._terms = View(), View(), View()
+        self._examples, self._rejections = View(), View()
         periods = self._pipe.index.periods
         self._has_dates = bool(periods) and isinstance(periods[0], str)
         self._timelines = Chart(timeline_chart(self._has_dates))
         typed = self._control(Text, "morph", "or any term", flex="0 1 280px")
         path = self._control(Text, "path", "Folder", flex="0 1 420px")
         self._open(
-            [row(self._choice, typed)],
+            [row(self._choice, typed), self._rejections],
             [
                 row(
                     sized(self._ranking, "3 1 380px"), sized(self._signals, "2 1 240px")
@@ -109,12 +110,17 @@ class MorphExplorer(Explorer):
         self.target = target
 
     def _on_confirm(self, target: str) -> None:
-        self._pipe.confirm(self._typed(), target)
+        is_undone = self._pipe.decisions(self._typed())[0] == target
+        (self._pipe.undo if is_undone else self._pipe.confirm)(self._typed(), target)
         self.target = target
 
     def _on_reject(self, target: str) -> None:
         self._pipe.reject(self._typed(), target)
         self.target = ""
+
+    def _on_undo(self, target: str) -> None:
+        self._pipe.undo(self._typed(), target)
+        self.target = target
 
     def _on_save(self, _: str) -> str:
         if not self.path.strip():
@@ -132,19 +138,18 @@ class MorphExplorer(Explorer):
     def _draw(self) -> None:
         morph, pipe = self._typed(), self._pipe
         self._choice.value = self.morph if self.morph in self._choice.options else None
+        confirmed, self.rejected = pipe.decisions(morph) if morph else (None, [])
+        self._draw_rejections()
         if not morph:
             raise InputError("Pick a morph, or type any term of the corpus.")
         if not (ranked := pipe.rank(morph, CANDIDATES)):
             raise InputError(f"No candidate is left for “{morph}”.")
-        confirmed = {
-            t for m, t in pipe.cfg["confirmed"].items() if m.lower() == morph.lower()
-        }
         self._rows = [
             {
                 "morph": morph,
                 "target": name,
                 "score": score,
-                "confirmed": name in confirmed,
+                "confirmed": name == confirmed,
             }
             for name, score in ranked
         ]
@@ -160,6 +165,10 @@ class MorphExplorer(Explorer):
             self.evidence = {}
         self._draw_evidence(morph)
         self._draw_posts(morph)
+
+    def _draw_rejections(self) -> None:
+        undo = [button("undo", n, n, css="dn-chip") + " " for n in self.rejected]
+        self._rejections.show(muted("Rejected; click to undo: ") * bool(undo), *undo)
 
     def _line(self, found: Row) -> list[Markup]:
         name, is_confirmed = found["target"], found["confirmed"]

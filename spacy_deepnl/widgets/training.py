@@ -1,12 +1,10 @@
 """The curves that a pipeline's training left in its meta."""
 
-from spacy.language import Language
-
 from spacy_deepnl.render.charts import training_curves
-from spacy_deepnl.widgets.explorer import Explorer, Row
+from spacy_deepnl.widgets.explorer import Explorer
 from spacy_deepnl.widgets.pipes import lacks
 from spacy_deepnl.widgets.views import View
-from spacy_deepnl.workflows.curves import LOSS
+from spacy_deepnl.workflows.curves import history_of
 from spacy_deepnl.workflows.pipelines import Pipeline, load_pipeline
 
 
@@ -25,13 +23,3 @@ class TrainingExplorer(Explorer):
 
     def _draw(self) -> None:
         self._view.show(training_curves(self._rows))
-
-
-def history_of(nlp: Language) -> list[Row]:
-    """Those of its last component, or else each epoch's loss for its vectors."""
-    meta = nlp.meta
-    run = meta.get("sense_training") or meta.get("vector_training") or {}
-    return list(meta.get("training_curves", ())) or [
-        {"series": LOSS, "words": epoch * run["tokens"], "value": loss}
-        for epoch, loss in enumerate(run.get("losses", ()), 1)
-    ]

@@ -1,7 +1,9 @@
 """Neighbours, analogies and maps of one or two sets of word vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from contextlib import suppress
 from functools import partial
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -15,9 +17,10 @@ from traitlets import Bool, Enum, List, Unicode, observe
 from spacy_deepnl.corpus.records import whole_characters
 from spacy_deepnl.files import InputError
 from spacy_deepnl.render.sentiment import polarity_column
+from spacy_deepnl.vectors.files import names_vector_files
 from spacy_deepnl.vectors.table import WordVectors
 from spacy_deepnl.widgets.completion import Completer
-from spacy_deepnl.widgets.explorer import Explorer, Row, row
+from spacy_deepnl.widgets.explorer import Explorer, Row, row, set_shown
 from spacy_deepnl.widgets.pipes import find_pipe
 from spacy_deepnl.widgets.views import View
 from spacy_deepnl.widgets.word_map import Query, WordMap
@@ -56,6 +59,7 @@ class VectorExplorer(Explorer):
         super().__init__()
         self._typed_in = "word"
         self.word, self.compare = word, other is not None
+        source = _opened(source)
         nlp = source if sentiment is None else load_pipeline(sentiment)
         pipe = find_pipe(nlp, "deepnl_sentiment") if isinstance(nlp, Language) else None
         try:
@@ -63,23 +67,25 @@ class VectorExplorer(Explorer):
         except InputError as error:
             self._open_empty(str(error))
             return
-        words = _plain_first(sets[0].words)
+        words = _plain_first(sets[0].words_by_key)
         if other is None and pipe is not None:
             sets += _sentiment_vectors(pipe, words[:COMPARED_WORDS])
             names = names or ("Plain", "Sentiment")
         is_polar = pipe is not None and {"positive", "negative"} <= set(pipe.labels)
         polarities = partial(_polarities, pipe) if is_polar else None
         self._names = names or ("First", "Second")
+        dull = nlp.Defaults.stop_words if isinstance(nlp, Language) else set()
         self._maps = [
-            WordMap(each, _plain_first(each.words), polarities) for each in sets
+            WordMap(each, _plain_first(each.words_by_key, dull), polarities)
+            for each in sets
         ]
         self._is_polar, self._completer = is_polar, Completer(words)
         self._suggestions = View()
 
         controls = [
-            self._control(Text, "word", "Word", flex="2 1 160px", placeholder="Search"),
-            self._control(Text, "minus", "minus", flex="1 1 120px"),
-            self._control(Text, "plus", "plus", flex="1 1 120px"),
+            self._control(Text, "word", "Word", flex="2 1 170px", placeholder="Search"),
+            self._control(Text, "minus", "minus", flex="1 1 130px"),
+            self._control(Text, "plus", "plus", flex="1 1 130px"),
         ]
         if is_polar:
             options = ["cluster", "polarity"]
@@ -116,7 +122,7 @@ class VectorExplorer(Explorer):
             self.colour = "cluster"
         shown = self._maps if self.compare else self._maps[:1]
         for panel, name in zip(self._maps, self._names, strict=False):
-            panel.widget.layout.display = None if panel in shown else "none"
+            set_shown(panel.widget, panel in shown)
             panel.name = name * (len(shown) > 1)
         rows: list[Row] = []
         points: list[Row] = []
@@ -133,13 +139,24 @@ class VectorExplorer(Explorer):
                 )
 
 
+def _opened(source: Any) -> Any:
+    """A pipeline's name or folder is loaded, for its sentiment component. Its vectors
+    can be read even if that fails."""
+    if isinstance(source, str | PathLike) and not names_vector_files(source):
+        with suppress(InputError):
+            return load_pipeline(source)
+    return source
+
+
 def _read(source: Any) -> WordVectors:
     return source if isinstance(source, WordVectors) else WordVectors(source)
 
 
-def _plain_first(words: list[str]) -> list[str]:
-    """Numbers and punctuation are among the most frequent, and the least telling."""
-    return sorted(words, key=lambda word: not word.replace(" ", "").isalpha())
+def _plain_first(words: list[str], dull: Container[str] = ()) -> list[str]:
+    """Numbers, punctuation and stop words are the most frequent, and least telling."""
+    return sorted(
+        words, key=lambda w: w.lower() in dull or not w.replace(" ", "").isalpha()
+    )
 
 
 def _polarities(pipe: Any, words: Sequence[str]) -> list[float]:

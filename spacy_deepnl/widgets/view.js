@@ -60,9 +60,30 @@ function patch(parent, wanted) {
   });
 }
 
+// JupyterLab takes plain keys on anything but a text box as commands: the arrows would
+// leave a dropdown, and X would cut the cell. It listens on the document, a step further.
+function keepKeys() {
+  const listener = (globalThis[Symbol.for("spacy_deepnl.keys")] ??= (event) => {
+    const { key, target, ctrlKey, metaKey, altKey, shiftKey } = event;
+    const isCommand = ctrlKey || metaKey || altKey || key === (shiftKey ? "Enter" : "Escape");
+    if (!isCommand && target.closest(".dn-explorer, .dn-tabs")) event.stopPropagation();
+  });
+  document.documentElement.addEventListener("keydown", listener);
+}
+
+// In a tree that is wider than the page.
+function revealChosen(root) {
+  const chosen = root.querySelector(".dn-chosen .displacy-arrowhead");
+  const frame = chosen?.closest(".dn-scroll");
+  if (!frame) return;
+  const { left, right } = frame.getBoundingClientRect();
+  const { x } = chosen.getBoundingClientRect();
+  if (x < left + 40 || x > right - 40) frame.scrollLeft += x - (left + right) / 2;
+}
+
 function render({ model, el }) {
   el.classList.add("deepnl");
-  el.dataset.lmSuppressShortcuts = "true"; // or JupyterLab takes Enter and the arrows
+  keepKeys();
 
   function draw() {
     const { action, value } = el.querySelector(":focus")?.dataset ?? {};
@@ -70,6 +91,7 @@ function render({ model, el }) {
     template.innerHTML = model.get("html");
     setTabStops(template.content);
     patch(el, template.content);
+    revealChosen(el);
     if (action) {
       const group = groupOf(el, action);
       const same = group.find((other) => other.dataset.value === value);
@@ -88,7 +110,6 @@ function render({ model, el }) {
     else if (key.startsWith("Arrow")) neighbour(el, target, key)?.focus();
     else return;
     event.preventDefault();
-    event.stopPropagation();
   });
   model.on("change:html", draw);
   draw();

@@ -8,7 +8,17 @@ from thinc.api import to_numpy
 
 from spacy_deepnl.render import markup
 from spacy_deepnl.render.charts import label_zooms, map_chart
-from spacy_deepnl.render.markup import bar, button, muted, section, table
+from spacy_deepnl.render.markup import (
+    BLUE,
+    GREY,
+    RED,
+    bar,
+    button,
+    muted,
+    section,
+    table,
+    tag,
+)
 from spacy_deepnl.vectors.clusters import k_means
 from spacy_deepnl.vectors.layout import lay_out
 from spacy_deepnl.vectors.table import WordVectors
@@ -19,9 +29,9 @@ FREQUENT, NEARBY, LISTED = 500, 60, 12  # words
 POLAR_FROM = 0.1
 _SHAPES = ["circle", "square", "diamond", "triangle-up", "cross", "triangle-down"]
 _SIGNS = {
-    1: (markup.BLUE, "triangle-up"),
-    -1: (markup.RED, "triangle-down"),
-    0: (markup.GREY, "circle"),
+    1: (BLUE, "triangle-up"),
+    -1: (RED, "triangle-down"),
+    0: (GREY, "circle"),
 }
 
 Polarities = Callable[[Sequence[str]], list[float]]
@@ -113,7 +123,7 @@ class WordMap:
         word, minus, plus = query
         what = f"Nearest to {word}" if word else f"The first {len(self.points)} words"
         what += f" \N{MINUS SIGN} {minus} + {plus}" * bool(minus)
-        key = muted(" ▲ positive ▼ negative") if by_polarity else markup.EMPTY
+        key = _KEY if by_polarity else markup.EMPTY
         return markup.join([self.name and f"{self.name}: ", what, key])
 
     def _table(self, by_polarity: bool) -> Markup:
@@ -127,6 +137,10 @@ class WordMap:
         return table([], rows)
 
 
+_KEY = markup.join(
+    " " + tag("span", sign, css="dn-key", style=f"--dn-colour:{colour}") + muted(name)
+    for sign, colour, name in (("▲", BLUE, " positive"), ("▼", RED, " negative"))
+)
 _HINT = (
     "Search for a word, or click one. To zoom, click the map and scroll, or use + and "
     "\N{MINUS SIGN}. Drag to move."

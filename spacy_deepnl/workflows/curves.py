@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+from spacy.language import Language
 
 LOSS, SCORE = "loss", "dev score"
 MOST_POINTS = 60  # of the loss, which is averaged down to them
@@ -73,6 +74,16 @@ class Curves:
         self._next_drawing = now + min(
             LEAST_PAUSE + (now - self._start) / 20, MOST_PAUSE
         )
+
+
+def history_of(nlp: Language) -> list[dict[str, Any]]:
+    """Those of its last component, or else each epoch's loss for its vectors."""
+    meta = nlp.meta
+    run = meta.get("sense_training") or meta.get("vector_training") or {}
+    return list(meta.get("training_curves", ())) or [
+        {"series": LOSS, "words": epoch * run["tokens"], "value": loss}
+        for epoch, loss in enumerate(run.get("losses", ()), 1)
+    ]
 
 
 def _is_notebook() -> bool:
