@@ -107,8 +107,10 @@ class Lab:
 
 
 @contextmanager
-def open_lab(folder: Path, width: int = 1200, height: int = 1300) -> Iterator[Lab]:
-    """folder: An empty one, which takes the notebook and all of Jupyter's files."""
+def open_lab(folder: Path, width: int = 1200, scale: float = 1) -> Iterator[Lab]:
+    """folder: An empty one, which takes the notebook and all of Jupyter's files.
+    scale: Of screenshots.
+    """
     if (program := find_browser()) is None:
         raise RuntimeError(f"found none of {', '.join(BROWSERS)} on PATH")
     cell = {"cell_type": "code", "source": "", "metadata": {}, "outputs": []}
@@ -121,7 +123,9 @@ def open_lab(folder: Path, width: int = 1200, height: int = 1300) -> Iterator[La
     (folder / "one.ipynb").write_text(json.dumps(notebook))
     with _server(folder) as (url, token), sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=_FLAGS)
-        page = browser.new_page(viewport={"width": width, "height": height})
+        page = browser.new_page(
+            viewport={"width": width, "height": 1300}, device_scale_factor=scale
+        )
         page.set_default_timeout(PATIENCE * 1000)
         lab = Lab(page)
         page.goto(f"{url}doc/tree/one.ipynb?token={token}")

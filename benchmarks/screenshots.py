@@ -50,7 +50,7 @@ def main() -> None:
     pipeline = (
         str(Path(pipeline).resolve()) if Path(pipeline, "vocab").exists() else pipeline
     )
-    with TemporaryDirectory() as folder, open_lab(Path(folder), width=1130) as lab:
+    with TemporaryDirectory() as folder, open_lab(Path(folder), 1130, scale=2) as lab:
         lab.page.add_style_tag(content=STYLE)
         lab.run(f"""
 import sys, spacy, spacy_deepnl

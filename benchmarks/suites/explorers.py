@@ -43,10 +43,14 @@ _STOPWATCH = """(output) => {
     addEventListener(type, (event) => { start = changed = event.timeStamp; }, true);
   }
   new MutationObserver((changes) => {
-    if (!changes.some(({ target }) => target.closest(".deepnl"))) return;
+    const isResult = ({ target }) =>
+      (target.closest ? target : target.parentElement)?.closest(".deepnl");
+    if (!changes.some(isResult)) return;
     changed = performance.now();
     requestAnimationFrame(() => setTimeout(() => { drawn = performance.now(); }));
-  }).observe(output, { subtree: true, childList: true, attributes: true });
+  }).observe(output, {
+    subtree: true, childList: true, attributes: true, characterData: true,
+  });
   const { kernel } = jupyterapp.shell.currentWidget.sessionContext.session;
   window.latency = async () => {
     while (kernel.status !== "idle" || performance.now() - changed < 250) {
@@ -144,6 +148,11 @@ def vectors(run: Run) -> Iterator[Row]:
         )
         yield from s.time("typing", s.keys("Word", ["b", "a", "n", "k", "e", "r", "s"]))
         word = s.output.get_by_label("Word", exact=True)
+        word.fill("king")
+        s.output.get_by_label("minus").fill("man")
+        yield from s.time("an analogy", s.keys("plus", "woman"))
+        s.clicks("[data-action=word]", [0])[0]()
+        s.output.get_by_label("Colour").select_option("polarity")
         for which in ("one set", "two sets"):
             s.output.get_by_label("Compare").set_checked(which == "two sets")
             word.fill("good")
@@ -186,6 +195,7 @@ def errors(run: Run) -> Iterator[Row]:
     gold = run.data / "tagging/ud_en_ewt/en_ewt-ud-dev.conllu.gz"
     with session(run, "Errors", f"ErrorExplorer('spacy_deepnl', {str(gold)!r})") as s:
         yield from s.time("a cell", s.clicks("[data-action=cell]", range(8)))
+        yield from s.time("another task", s.keys("Task", ["ArrowDown", "ArrowUp"] * 2))
         yield s.opening
 
 
@@ -207,6 +217,7 @@ def morphs(run: Run) -> Iterator[Row]:
     path, posts = REDDIT.pipeline(run).path, REDDIT.file(run)
     with session(run, "Morphs", f"MorphExplorer({str(path)!r}, {str(posts)!r})") as s:
         yield from s.time("a candidate", s.clicks("[data-action=target]", range(1, 6)))
+        yield from s.time("confirming", s.clicks("[data-action=confirm]", [1, 0] * 2))
         yield from s.time("another morph", s.keys("Morph", ["ArrowUp"] * 6))
         yield s.opening
 

@@ -68,13 +68,14 @@ function navigate(el, view, model) {
   return () => view.signal("zoom", 1).signal("centre", [0, 0]);
 }
 
-// Once for the page, and not with this module, which anywidget gives two seconds to load.
+// Once for the page, however many charts it has.
 function loadVega(source) {
   const url = () => URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
   return (globalThis[Symbol.for("spacy_deepnl.vega")] ??= import(url()));
 }
 
-async function render({ model, el }) {
+async function render({ model, el, host }) {
+  const content = await host.getModel(model.get("content"));
   const { default: vegaEmbed } = await loadVega(model.get("_library"));
   const spec = model.get("spec");
   const frame = el.appendChild(document.createElement("div"));
@@ -87,7 +88,7 @@ async function render({ model, el }) {
 
   let words;
   function draw() {
-    const rows = JSON.parse(model.get("rows"));
+    const rows = JSON.parse(content.get("value") || "[]");
     const before = words;
     words = rows.map((row) => row.word).join();
     if (words !== before) reset?.();
@@ -98,7 +99,7 @@ async function render({ model, el }) {
     if (frame.clientWidth) view.width(frame.clientWidth).runAsync();
   });
   sizer.observe(frame);
-  model.on("change:rows", draw);
+  content.on("change:value", draw);
   draw();
   return () => {
     sizer.disconnect();

@@ -10,7 +10,7 @@ from traitlets import Unicode, link
 
 from spacy_deepnl.files import StrPath, atomic_file
 from spacy_deepnl.render import markup
-from spacy_deepnl.widgets.views import Chart, View
+from spacy_deepnl.widgets.views import Drawing, View
 
 Row = dict[str, Any]
 
@@ -55,7 +55,7 @@ class Explorer(Static, VBox):  # type: ignore[misc]
         self._is_updating = False
         self._help, self._saved = View(), View()
         self._saving: Sequence[Widget] = ()
-        self._results: list[View | Chart] = []
+        self._results: list[Drawing] = []
         self.observe(self._show_message, "message")
 
     def table(self) -> list[Row]:
@@ -112,7 +112,7 @@ class Explorer(Static, VBox):  # type: ignore[misc]
     def _refresh(self, _: object = None) -> None:
         if self._is_updating or not self._results:
             return
-        with self._quietly(), self._help.hold_sync():
+        with self._quietly(), self._help.content.hold_sync():
             self.message = ""
             try:
                 self._draw()
@@ -123,7 +123,7 @@ class Explorer(Static, VBox):  # type: ignore[misc]
         """Show why there is no result, in place of the last one."""
         self.message, self._rows = reason, []
         for drawing in self._results:
-            drawing.show([]) if isinstance(drawing, Chart) else drawing.show()
+            drawing.clear()
 
     def _receive(
         self, _: Widget, content: dict[str, str], buffers: object = ()
@@ -167,9 +167,9 @@ def _sentence(text: str) -> Markup:
     return markup.note(capitalised) if text else markup.EMPTY
 
 
-def _drawings(widgets: Sequence[Widget]) -> Iterator[View | Chart]:
+def _drawings(widgets: Sequence[Widget]) -> Iterator[Drawing]:
     for widget in widgets:
-        if isinstance(widget, View | Chart):
+        if isinstance(widget, Drawing):
             yield widget
         yield from _drawings(getattr(widget, "children", ()))
 
@@ -182,7 +182,7 @@ def _to_html(widget: Any) -> Markup:
         is_row = "row" in (widget.layout.flex_flow or "")
         look = "display:flex;flex-wrap:wrap;gap:0 18px;" * is_row
         body = markup.join(map(_to_html, widget.children))
-    elif isinstance(widget, View | Chart):
+    elif isinstance(widget, Drawing):
         look, body = "", widget.to_html()
     else:
         value = getattr(widget, "label", getattr(widget, "value", None))

@@ -81,14 +81,15 @@ function revealChosen(root) {
   if (x < left + 40 || x > right - 40) frame.scrollLeft += x - (left + right) / 2;
 }
 
-function render({ model, el }) {
+async function render({ model, el, host }) {
+  const content = await host.getModel(model.get("content"));
   el.classList.add("deepnl");
   keepKeys();
 
   function draw() {
     const { action, value } = el.querySelector(":focus")?.dataset ?? {};
     const template = document.createElement("template");
-    template.innerHTML = model.get("html");
+    template.innerHTML = content.get("value");
     setTabStops(template.content);
     patch(el, template.content);
     revealChosen(el);
@@ -111,7 +112,7 @@ function render({ model, el }) {
     else return;
     event.preventDefault();
   });
-  model.on("change:html", draw);
+  content.on("change:value", draw);
   draw();
 }
 

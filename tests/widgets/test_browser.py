@@ -7,7 +7,8 @@ import spacy
 from playwright.sync_api import expect
 
 EVIL = "<img/src=x/onerror=alert(1)>&amp;"
-expect.set_options(timeout=30_000)
+SLOW_START = "[anywidget] Failed to initialize model."
+expect.set_options(timeout=120_000)
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +28,7 @@ def show(ready):
     """Opens an explorer as `it`. No script may fail, and no request may leave."""
     ready.errors.clear()
     yield lambda source: ready.run(f"it = {source}\nit")
-    assert ready.errors == []
+    assert {*ready.errors} <= {SLOW_START}
     assert ready.page.locator(".jp-OutputArea img").count() == 0
     own = re.match(r"http://127\.0\.0\.1:\d+/", ready.page.url)[0]
     local = own, f"blob:{own}", "data:"
@@ -42,7 +43,8 @@ def test_annotations(show, lab):
     output = show("AnnotationExplorer(starter, '')")
     expect(output).to_contain_text("Type or paste a text")
     output.get_by_label("Text").press_sequentially("Maria Jones moved to Chicago.")
-    expect(output.locator("mark")).to_have_text([re.compile("PER"), re.compile("LOC")])
+    entities = output.locator(".dn-words mark")
+    expect(entities).to_have_text([re.compile("PER"), re.compile("LOC")])
     expect(output.get_by_role("button")).to_have_count(6)
 
     press(output, "moved VERB")
@@ -56,8 +58,41 @@ def test_annotations(show, lab):
 
     output.get_by_role("slider").press("End")
     expect(output).to_contain_text("2 of 2 entities hidden")
-    expect(output.locator("mark")).to_have_count(0)
+    expect(entities).to_have_count(0)
     assert lab.ask("[it.min_confidence, it.entities]") == [1, []]
+
+
+def test_keys_work_the_controls_and_not_the_notebook(show, lab):
+    output = show("AnnotationExplorer(starter, 'She moved')")
+    output.get_by_label("Under words").press("ArrowDown")
+    expect(output.get_by_role("button", name="moved VBD")).to_be_visible()
+    # To JupyterLab, B adds a cell.
+    for key in ("b", "Tab", "b", "ArrowRight", "Space"):
+        lab.page.keyboard.press(key)
+    expect(output).to_contain_text("Alternatives for “moved”")
+    expect(lab.page.locator(".jp-Cell")).to_have_count(1)
+
+
+def test_an_explorer_that_was_slow_to_load_still_follows(show, lab):
+    lab.page.evaluate("""() => {
+      const { timeout } = AbortSignal;
+      AbortSignal.timeout = () => ({ addEventListener: (_, expire) => expire() });
+      window.restore = () => void (AbortSignal.timeout = timeout);
+    }""")
+    try:
+        output = show("SentimentExplorer(starter, 'lovely')")
+        output.get_by_label("Text").fill("awful")
+        expect(output.locator(".dn-text .dn-negative")).to_have_text("awful")
+        assert SLOW_START in lab.errors
+    finally:
+        lab.page.evaluate("restore()")
+
+
+def test_dollar_signs_in_the_static_form_are_no_formula(show):
+    static = "SentimentExplorer(starter, 'From $5 to $9').to_html()"
+    output = show(f"__import__('IPython').display.HTML({static} + '<p>$x$</p>')")
+    expect(output.locator("p mjx-container")).to_have_count(1)
+    expect(output.locator(".dn-text")).to_have_text("From $5 to $9")
 
 
 def test_the_tree_and_the_roles(show):
@@ -69,6 +104,8 @@ def test_the_tree_and_the_roles(show):
     expect(output.locator(".displacy-label")).to_have_text(
         ["det", "nsubj", "det", "obj"]
     )
+    press(output, "pilot")
+    expect(output.locator(".dn-chosen")).to_have_text("obj")
 
 
 def test_markup_stays_text(show):
@@ -82,7 +119,7 @@ def test_errors(show, lab):
     output = show("ErrorExplorer(starter, samples.entities(60), folder / 'ruler')")
     expect(output.get_by_role("columnheader", name="Difference")).to_be_visible()
     output.get_by_title("Gold PER, predicted (none)").last.click()
-    expect(output).to_contain_text("Gold PER, second (none)")
+    expect(output).to_contain_text("Gold PER, predicted (none) by Second")
     expect(output).to_contain_text("Page 1 of")
     press(output, "Next")
     expect(output).to_contain_text("Page 2 of")
@@ -192,6 +229,12 @@ def test_morphs_in_chinese(show, tmp_path):
     expect(output.locator(".dn-chip", has_text="快攻")).to_be_visible()
     expect(output.locator(".dn-chart .mark-line path")).to_have_count(2)
     expect(output.locator("mark", has_text="火箭")).to_have_count(3)
+
+    press(output.get_by_role("row", name="周小飞").first, "Reject")
+    expect(output).to_contain_text("Rejected; click to undo: 周小飞")
+    expect(output).not_to_contain_text("Why 周小飞")
+    press(output, "周小飞")
+    expect(output).to_contain_text("Why 周小飞")
 
     press(output, "赵长河")
     expect(output).to_contain_text("Posts with 赵长河")

@@ -27,7 +27,7 @@ def press_save(explorer):
     """Returns the answer."""
     *_, controls, answer = explorer.children
     next(each for each in controls.children if isinstance(each, Button)).click()
-    return answer.html
+    return answer.to_html()
 
 
 def test_the_list_starts_as_the_pipelines_own(idioms):
@@ -124,6 +124,29 @@ def test_decisions_are_saved_to_the_pipelines_own_folder(folder):
     assert "decisions on Rocket would be lost" in press_save(second)
     assert spacy.load(folder).get_pipe(RESOLVER).resolve("Rocket") == ("Petrov", 1)
     assert (folder / "morphs.tsv").exists()
+
+
+def test_an_undone_decision_is_saved_as_undone(folder):
+    explorer = MorphExplorer(folder)
+    pipe = explorer.nlp.get_pipe(RESOLVER)
+    before = pipe.rank("Rocket")
+    pipe.confirm("Rocket", "Petrov")
+    pipe.reject("Rocket", "Okafor")
+    explorer.save(folder)
+    assert pipe.decisions("rocket") == ("Petrov", ["Okafor"])
+    pipe.undo("rocket", "petrov")
+    pipe.undo("Rocket", "Okafor")
+    explorer.save(folder)
+    assert spacy.load(folder).get_pipe(RESOLVER).rank("Rocket") == before
+
+
+def test_a_list_that_cannot_be_written_is_not_applied(idioms, tmp_path):
+    explorer = IdiomExplorer(idioms)
+    explorer.decide("red tape", False)
+    (tmp_path / "file").touch()
+    with pytest.raises((InputError, OSError), match="file"):
+        explorer.save(tmp_path / "file" / "list.csv")
+    assert "red tape" in idioms.get_pipe("idioms").idioms
 
 
 def test_another_pipeline_is_never_overwritten(folder, pipelines):

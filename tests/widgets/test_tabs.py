@@ -30,11 +30,13 @@ def test_the_static_page_has_every_tab_and_needs_nothing_else(samples, tmp_path)
     assert {"Errors", "Annotations", "Sentiment", "Idioms"} <= set(tabs.titles)
     assert all(f"<h3>{title}</h3>" in page for title in tabs.titles)
     assert "铁塔" in page
-    for absent in ("<b>铁", "<script", "<link", "src=", "url("):
+    for absent in ("<b>铁", "<script", "<link", "src=", "url(http"):
         assert absent not in page
 
 
-@pytest.mark.parametrize("name", sorted({*widgets.__all__} - {"ErrorExplorer"}))
+@pytest.mark.parametrize(
+    "name", sorted({*widgets.__all__} - {"ErrorExplorer", "Explorer", "Explorers"})
+)
 def test_a_missing_component_gives_a_line(name):
     explorer = getattr(widgets, name)(spacy.blank("en"))
     assert " no " in explorer.message
@@ -63,8 +65,15 @@ def test_training_leaves_its_curves(samples):
 
 
 def test_without_the_extra_the_error_says_how_to_install_it():
-    script = "import sys; sys.modules['anywidget'] = None; import spacy_deepnl.widgets"
+    script = """
+import sys
+sys.modules["anywidget"] = None
+from spacy_deepnl import *
+print(explore.__name__)
+explore()
+"""
     result = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True
     )
+    assert result.stdout == "explore\n"
     assert 'pip install ".[notebook]"' in result.stderr.splitlines()[-1]

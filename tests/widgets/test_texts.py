@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from spacy.language import Language
 
+from spacy_deepnl.render.text import in_context
 from spacy_deepnl.widgets import AnnotationExplorer, SenseExplorer, SentimentExplorer
 from spacy_deepnl.widgets.pages import PAGE_BYTES, page_bounds
 
@@ -135,6 +136,18 @@ def test_an_empty_text_clears_the_result(kind, starter):
     explorer.text = "half an emoji \ud83d <script>"
     assert explorer.message == ""
     assert "<script" not in explorer.to_html()
+
+
+@pytest.mark.parametrize(
+    ("text", "start", "shown"),
+    [
+        ("abcdef ghij klmn X opqr stuv wxyzab", 17, "…ghij klmn X opqr stuv…"),
+        ("铁" * 20 + "X" + "塔" * 20, 20, f"…{'铁' * 12}X{'塔' * 12}…"),
+    ],
+)
+def test_an_example_is_cut_between_words_if_it_has_spaces(text, start, shown):
+    mark = {"start": start, "end": start + 1, "label": ""}
+    assert in_context(text, mark, 12).striptags() == shown
 
 
 def test_senses_are_those_of_the_pipeline(pipelines):

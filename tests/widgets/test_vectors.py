@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import spacy
+from spacy.vectors import Vectors
 
 from spacy_deepnl import WordVectors
 from spacy_deepnl.render.charts import label_zooms
@@ -46,6 +47,18 @@ def test_points_have_polarities_only_with_sentiment(tmp_path):
     explorer = VectorExplorer(path)
     explorer.colour = "polarity"
     assert "need a pipeline with sentiment" in explorer.message
+
+
+def test_a_saved_pipeline_is_mapped_by_its_keys_with_its_own_polarities(tmp_path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("sentiment", source=spacy.load("spacy_deepnl"))
+    nlp.vocab.vectors = Vectors(strings=nlp.vocab.strings, data=np.eye(4, dtype="f"))
+    for word, row in [(",", 3), ("the", 2), ("lovely", 1), ("awful", 0)]:
+        nlp.vocab.vectors.add(nlp.vocab.strings.add(word), row=row)
+    nlp.to_disk(tmp_path)
+    points = VectorExplorer(tmp_path).points
+    assert [point["word"] for point in points] == ["lovely", "awful", ",", "the"]
+    assert points[0]["polarity"] > 0 > points[1]["polarity"]
 
 
 def test_a_pipeline_without_vectors_gives_a_line():
