@@ -82,6 +82,7 @@ class Session:
 
     def time(self, what: str, actions: Iterable[Action]) -> Iterator[Row]:
         """An event that changes no result is left out."""
+        self.page.wait_for_timeout(300)  # for whatever set the scene
         times = []
         for action in actions:
             self.page.evaluate("latency()")

@@ -55,14 +55,14 @@ class AnnotationExplorer(TextExplorer):
         if not self.nlp.pipe_names:
             self._open_empty(lacks(self.nlp, "components", "spacy_deepnl.train"))
             return
-        self._words, self._details = View(), View()
+        self._view = View()
         slider = {"max": 1, "step": 0.01, "readout_format": ".0%", "flex": "0 1 380px"}
         self._slider = self._control(
             FloatSlider, "min_confidence", "Least confidence", **slider
         )
         self._choice = self._control(Dropdown, "tags", "Under words", options=TAG_SETS)
         settings = row(self._slider, self._choice)
-        self._open([self._text_box(), settings], [self._words, self._details])
+        self._open([self._text_box(), settings], [self._view])
 
     def table(self) -> list[Row]:
         """A row for each token of every page."""
@@ -111,13 +111,13 @@ class AnnotationExplorer(TextExplorer):
         hint = f"{hidden} of {len(found)} entities hidden. " * bool(hidden)
         if self._chances and self.token is None:
             hint += "Click a word for its alternatives."
-        self._words.show(section("", words, muted(hint), self._pager()))
 
         typed = bisect_right(tokens["start"], self._edited - first) - 1
         is_here = 0 <= self._edited - first <= len(text)
         focus = typed * is_here if self.token is None else self.token
         structure = _structure(doc, text, focus, self.token)
-        self._details.show(self._alternatives(doc), *structure)
+        page = section("", self._pager(), words, muted(hint))
+        self._view.show(page, self._alternatives(doc), *structure)
 
     def _alternatives(self, doc: Doc) -> Markup:
         if self.token is None:

@@ -115,7 +115,7 @@ class ErrorExplorer(Explorer):
         heading = f"Gold {gold}, predicted {guess}" + f" by {name}" * is_pair
         heading += muted(f" {len(places):,} in all")
         examples = table(["", *self._names] * is_pair, map(task.example_cells, shown))
-        self._examples.show(section(heading, examples, pager(self.page, pages)))
+        self._examples.show(section(heading, pager(self.page, pages), examples))
 
 
 class _Task:

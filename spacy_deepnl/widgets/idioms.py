@@ -248,4 +248,4 @@ class IdiomExplorer(TextExplorer):
             )
             for title, doc in (("Before merging", marked), ("After", merged))
         )
-        self._preview.show(columns(before, after), self._pager())
+        self._preview.show(self._pager(), columns(before, after))

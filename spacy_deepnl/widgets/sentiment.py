@@ -68,7 +68,7 @@ class SentimentExplorer(TextExplorer):
         scores = section("The whole text", table([], bars))
         if not has_polarity(self.doc):
             why = muted("Words have polarities only if the classes include both signs.")
-            self._view.show(marked_text(page, []), why, self._pager(), scores)
+            self._view.show(self._pager(), marked_text(page, []), why, scores)
             return
         text = whole_characters(self.text)
         starts, lengths = self.doc.to_array(["IDX", "LENGTH"]).T
@@ -81,7 +81,7 @@ class SentimentExplorer(TextExplorer):
         }
         words = {text[a:b]: v or 0 for a, b, v in zip(*tokens.values(), strict=True)}
         self._view.show(
-            section("", polar_text(text, tokens), self._pager()),
+            section("", self._pager(), polar_text(text, tokens)),
             columns(scores, _strongest(words, POSITIVE), _strongest(words, NEGATIVE)),
         )
 

@@ -16,7 +16,8 @@ from traitlets import Bool, Enum, List, Unicode, observe
 
 from spacy_deepnl.corpus.records import whole_characters
 from spacy_deepnl.files import InputError
-from spacy_deepnl.render.sentiment import polarity_column
+from spacy_deepnl.pipeline.polarity import token_polarities
+from spacy_deepnl.render.sentiment import rounded_all
 from spacy_deepnl.vectors.files import names_vector_files
 from spacy_deepnl.vectors.table import WordVectors
 from spacy_deepnl.widgets.completion import Completer
@@ -162,8 +163,8 @@ def _plain_first(words: list[str], dull: Container[str] = ()) -> list[str]:
 def _polarities(pipe: Any, words: Sequence[str]) -> list[float]:
     """Each word as a text of its own, so that none negates the next."""
     docs = pipe.pipe(Doc(pipe.vocab, words=word.split() or [word]) for word in words)
-    totals = (sum(filter(None, polarity_column(doc))) for doc in docs)
-    return [min(max(total, -1.0), 1.0) for total in totals]
+    totals = np.array([sum(filter(None, token_polarities(doc))) for doc in docs], float)
+    return rounded_all(totals.clip(-1, 1))
 
 
 def _sentiment_vectors(pipe: Any, words: list[str]) -> list[WordVectors]:

@@ -87,7 +87,8 @@ async function render({ model, el, host }) {
   keepKeys();
 
   function draw() {
-    const { action, value } = el.querySelector(":focus")?.dataset ?? {};
+    const focused = el.querySelector(":focus");
+    const { action, value } = focused?.dataset ?? {};
     const template = document.createElement("template");
     template.innerHTML = content.get("value");
     setTabStops(template.content);
@@ -96,7 +97,9 @@ async function render({ model, el, host }) {
     if (action) {
       const group = groupOf(el, action);
       const same = group.find((other) => other.dataset.value === value);
-      (same ?? group[0])?.focus({ preventScroll: true });
+      const next = same ?? (group.includes(focused) ? focused : group[0]);
+      // Focusing lays the page out at once.
+      if (next !== document.activeElement) next?.focus({ preventScroll: true });
     }
   }
 
