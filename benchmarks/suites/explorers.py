@@ -219,7 +219,7 @@ def morphs(run: Run) -> Iterator[Row]:
     with session(run, "Morphs", f"MorphExplorer({str(path)!r}, {str(posts)!r})") as s:
         yield from s.time("a candidate", s.clicks("[data-action=target]", range(1, 6)))
         yield from s.time("confirming", s.clicks("[data-action=confirm]", [1, 0] * 2))
-        yield from s.time("another morph", s.keys("Morph", ["ArrowUp"] * 6))
+        yield from s.time("another morph", s.keys("Morph", ["ArrowDown"] * 6))
         yield s.opening
 
 
