@@ -12,6 +12,7 @@ from spacy_deepnl.corpus.records import whole_characters
 
 # After a sentence or a line, where no tokenizer looks across.
 _BREAK = re.compile(r"(?:[.!?](?<=\w{3}.) |[\n\u3002])(?=\S)")
+_STARTS = "token.is_sent_start"
 _COLUMNS: list[Any] = ["ORTH", "SPACY", "NORM"]
 
 
@@ -19,12 +20,13 @@ class Runner:
     """Runs a component that reads bare tokens, on a text that is being edited.
 
     Tokenising takes the longest by far, so only sentences that changed are tokenised.
-    Earlier components run only if one of them merges tokens.
+    Earlier components run only if one of them merges tokens or starts sentences.
     """
 
     def __init__(self, nlp: Language, pipe: Any) -> None:
         names = nlp.pipe_names[: nlp.pipe_names.index(pipe.name) + 1]
-        if not any(nlp.get_pipe_meta(name).retokenizes for name in names[:-1]):
+        earlier = map(nlp.get_pipe_meta, names[:-1])
+        if not any(m.retokenizes or _STARTS in m.assigns for m in earlier):
             names = [pipe.name]
         self._nlp, self._skipped = nlp, [n for n in nlp.pipe_names if n not in names]
         self._tokens: dict[str, Any] = {}

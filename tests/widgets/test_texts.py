@@ -127,6 +127,15 @@ def test_sentiment_scores_the_whole_of_a_long_text(starter):
     assert "awful" in explorer.to_html()
 
 
+def test_sentiment_sees_the_sentences_that_the_pipeline_finds(starter):
+    nlp = spacy.blank("en", vocab=starter.vocab)
+    nlp.add_pipe("sentencizer")
+    nlp.add_pipe("sentiment", source=starter)
+    text = "A lovely film. It was awful. Good"
+    assert nlp(text).cats != nlp(text, disable=["sentencizer"]).cats
+    assert SentimentExplorer(nlp, text).scores == pytest.approx(nlp(text).cats)
+
+
 @pytest.mark.parametrize("kind", [AnnotationExplorer, SentimentExplorer])
 def test_an_empty_text_clears_the_result(kind, starter):
     explorer = kind(starter, SENTENCE)
