@@ -114,13 +114,16 @@ class EmbeddingTable(Shim):
             self.weights = weights
             self.version += 1
 
-    def shrink(self, least_count: int) -> None:
-        """Forget rarer keys, and save one byte a number until training resumes."""
+    def shrink(self, least_count: int, levels: int = 127) -> None:
+        """Forget rarer keys, and save one byte a number until training resumes.
+
+        levels: The steps on either side of 0. Fewer compress better.
+        """
         size = len(self.index)
         kept = self.counts[:size] >= least_count
         kept[0] = True
         weights = self.ops.to_numpy(self.weights[:size])[kept]
-        scales = abs(weights).max(axis=1, keepdims=True) / 127 + 1e-30
+        scales = abs(weights).max(axis=1, keepdims=True) / levels + 1e-30
         rounded = numpy.rint(weights / scales) * scales
         self._fill(KeyIndex(self.index.keys[kept]), self.counts[:size][kept], rounded)
         self._scales = scales
@@ -150,8 +153,9 @@ class EmbeddingTable(Shim):
         index, weights = KeyIndex(saved["keys"]), saved["weights"]
         if weights.shape != (expected := (len(index), self.width)):
             raise ValueError(f"the embedding table is {weights.shape}, not {expected}")
-        if (scales := saved["scales"]) is not None:
-            weights = weights * scales
+        scales = saved["scales"]
+        # Either is a new array, since what msgpack gives is read-only.
+        weights = weights.copy() if scales is None else weights * scales
         self._fill(index, saved["counts"].astype("int64"), weights)
         self._scales = scales
         return self
@@ -164,7 +168,7 @@ class EmbeddingTable(Shim):
         self.index = index
         self.counts = counts
         self._scales = None
-        self.weights = self.ops.xp.array(weights, "float32")
+        self.weights = self.ops.xp.asarray(weights, "float32")
         self._pending: list[tuple[Rows, Any]] = []
         self._forget_training()
         self.version += 1

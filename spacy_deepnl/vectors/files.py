@@ -36,6 +36,10 @@ def names_vector_files(source: StrPath) -> bool:
     return not path.is_dir() and (path.exists() or is_vector_file(path))
 
 
+class EmptyVocabError(InputError):
+    """The pipeline is sound, but its Vocab has no vectors."""
+
+
 def read_vectors(source: str, encoding: str | None = None) -> Vectors:
     """The reader `spacy_deepnl.Vectors.v1`.
 
@@ -129,7 +133,7 @@ def _read_pipeline(folder: Path, source: str) -> Vectors:
             f"the pipeline is damaged ({error}); save or install it again", source
         ) from None
     if not vectors.size:
-        raise InputError(
+        raise EmptyVocabError(
             "the pipeline has no vectors; use one that has, such as en_core_web_md",
             source,
         )
