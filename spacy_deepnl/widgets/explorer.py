@@ -10,7 +10,7 @@ from traitlets import Unicode, link
 
 from spacy_deepnl.files import StrPath, atomic_file
 from spacy_deepnl.render import markup
-from spacy_deepnl.widgets.views import Chart, View
+from spacy_deepnl.widgets.views import Drawing, View
 
 Row = dict[str, Any]
 
@@ -55,7 +55,7 @@ class Explorer(Static, VBox):  # type: ignore[misc]
         self._is_updating = False
         self._help, self._saved = View(), View()
         self._saving: Sequence[Widget] = ()
-        self._results: list[View | Chart] = []
+        self._results: list[Drawing] = []
         self.observe(self._show_message, "message")
 
     def table(self) -> list[Row]:
@@ -72,6 +72,8 @@ class Explorer(Static, VBox):  # type: ignore[misc]
         saving: Sequence[Widget] = (),
     ) -> None:
         self._saving = [*saving, self._saved] if saving else []
+        for part in saving:
+            part.layout.margin = "12px 0 0"
         self.children = [*controls, self._help, *results, *self._saving]
         self._results = [*_drawings(results)]
         for drawing in _drawings(self.children):
@@ -110,7 +112,7 @@ class Explorer(Static, VBox):  # type: ignore[misc]
     def _refresh(self, _: object = None) -> None:
         if self._is_updating or not self._results:
             return
-        with self._quietly(), self._help.hold_sync():
+        with self._quietly(), self._help.content.hold_sync():
             self.message = ""
             try:
                 self._draw()
@@ -121,7 +123,7 @@ class Explorer(Static, VBox):  # type: ignore[misc]
         """Show why there is no result, in place of the last one."""
         self.message, self._rows = reason, []
         for drawing in self._results:
-            drawing.show([]) if isinstance(drawing, Chart) else drawing.show()
+            drawing.clear()
 
     def _receive(
         self, _: Widget, content: dict[str, str], buffers: object = ()
@@ -155,15 +157,19 @@ def sized(widget: Any, flex: str) -> Any:
     return widget
 
 
+def set_shown(widget: Any, is_shown: bool) -> None:
+    widget.layout.display = None if is_shown else "none"
+
+
 def _sentence(text: str) -> Markup:
     is_phrase = text.partition(" ")[0].isalpha()  # and not a path
     capitalised = text[:1].upper() + text[1:] if is_phrase else text
     return markup.note(capitalised) if text else markup.EMPTY
 
 
-def _drawings(widgets: Sequence[Widget]) -> Iterator[View | Chart]:
+def _drawings(widgets: Sequence[Widget]) -> Iterator[Drawing]:
     for widget in widgets:
-        if isinstance(widget, View | Chart):
+        if isinstance(widget, Drawing):
             yield widget
         yield from _drawings(getattr(widget, "children", ()))
 
@@ -176,7 +182,7 @@ def _to_html(widget: Any) -> Markup:
         is_row = "row" in (widget.layout.flex_flow or "")
         look = "display:flex;flex-wrap:wrap;gap:0 18px;" * is_row
         body = markup.join(map(_to_html, widget.children))
-    elif isinstance(widget, View | Chart):
+    elif isinstance(widget, Drawing):
         look, body = "", widget.to_html()
     else:
         value = getattr(widget, "label", getattr(widget, "value", None))
