@@ -25,6 +25,7 @@ POS = Task("pos", "pos", "morphologizer", ("POS",), "pos_acc", "UPOS accuracy")
 TAG = Task("tag", "tagger", "tagger", ("TAG",), "tag_acc", "XPOS accuracy")
 NER = Task("ner", "ner", "ner", ("ENT_IOB", "ENT_TYPE"), "ents_f", "F1")
 PARSER = Task("parser", "parser", "parser", ("HEAD", "DEP"), "dep_las", "LAS")
+SRL = Task("srl", "srl", "", (), "srl_f", "F1")
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,7 @@ WNUT = Dataset(
     ("wnut17train.conll", "emerging.dev.conll", "emerging.test.annotated"),
 )
 UNER = Dataset("uner", "Universal NER", NER, "uner_en_ewt/en_ewt-ud-{}.iob2.gz")
+PROPBANK = Dataset("propbank", "PropBank EWT", SRL, "propbank_ewt/ewt.{}.gold_conll.gz")
 CHUNKS = Dataset(
     "chunks",
     "CoNLL-2000 chunks",
