@@ -6,7 +6,7 @@ from spacy.language import Language
 
 import spacy_deepnl
 
-from .suites.srl import PROPBANK
+from .datasets import PROPBANK
 
 SOURCES = [
     {

@@ -1,6 +1,7 @@
 """PropBank on the English Web Treebank, test split, with no gold tags or trees. Unless
 a row says otherwise, a Doc is one sentence's gold tokens. Arguments are counted as the
-CoNLL-2005 scorer does, without V. spaCy has no role labeller to compare with.
+CoNLL-2005 scorer does, without V. The labeller reads the default parser of the
+suite `parser`, unless a row names another. spaCy has no role labeller to compare with.
 
 Speeds are taken as in the suite `speed`. The peer runs tags, parse and entities.
 """
@@ -20,14 +21,13 @@ from spacy.tokens import Doc
 import spacy_deepnl
 
 from .. import wikipedia
-from ..datasets import Dataset, Task, join_sentences
+from ..datasets import PROPBANK, join_sentences
 from ..models import kept, our_model
 from ..report import Row, Target
 from ..run import OURS, Run, in_fresh_process
-from . import accuracy, speed
+from ..starter_roles import train_roles
+from . import accuracy, parser, speed
 
-SRL = Task("srl", "srl", "", (), "srl_f", "F1")
-PROPBANK = Dataset("propbank", "PropBank EWT", SRL, "propbank_ewt/ewt.{}.gold_conll.gz")
 TITLES = {
     "f1_gold_predicates": "Argument F1, gold predicates",
     "f1_predicted_predicates": "Argument F1, predicted predicates",
@@ -49,16 +49,35 @@ def scores(
             yield Row(title, 100 * row["score"], target=target, details=row)
 
 
+def labeller(run: Run) -> Path:
+    """The default labeller, trained with the default EWT parser as its base."""
+
+    def train(scratch: Path) -> Path:
+        with redirect_stdout(sys.stderr):
+            nlp = train_roles(our_model(run, parser.EWT), run.data)
+        nlp.to_disk(scratch / "model")
+        return scratch / "model"
+
+    return kept(run, run.work / OURS / "propbank-ud", train, afresh=run.retrain)
+
+
 def sentences(run: Run) -> Iterator[Row]:
     if OURS in run.sides:
-        yield from scores(our_model(run, PROPBANK), PROPBANK.read(run.data, "test"))
+        yield from scores(labeller(run), PROPBANK.read(run.data, "test"))
+
+
+def from_phrases(run: Run) -> Iterator[Row]:
+    """With no base, so that a parser learns from the role file's own phrases."""
+    if OURS in run.sides:
+        model, gold = our_model(run, PROPBANK), PROPBANK.read(run.data, "test")
+        yield from scores(model, gold, ", parser from the file's phrases")
 
 
 def raw_text(run: Run) -> Iterator[Row]:
     if OURS in run.sides:
         gold = join_sentences(PROPBANK.read(run.data, "test"), accuracy.RAW_SENTENCES)
         condition = ", raw text, ten sentences a Doc"
-        yield from scores(our_model(run, PROPBANK), gold, condition, raw_text=True)
+        yield from scores(labeller(run), gold, condition, raw_text=True)
 
 
 def without_trees(run: Run) -> Iterator[Row]:
@@ -80,7 +99,7 @@ def without_trees(run: Run) -> Iterator[Row]:
 
 def whole_pipeline(run: Run) -> Path:
     """The starter's tagger and recogniser around the default parser and labeller."""
-    starter, nlp = spacy.load("spacy_deepnl"), spacy.load(our_model(run, PROPBANK))
+    starter, nlp = spacy.load("spacy_deepnl"), spacy.load(labeller(run))
     nlp.add_pipe("tagger", source=starter, first=True)
     nlp.add_pipe("ner", source=starter)
     nlp.to_disk(run.work / OURS / "with-roles")
@@ -124,7 +143,7 @@ def long_text(run: Run) -> Iterator[Row]:
     if OURS not in run.sides:
         return
     whole, tenth = (
-        in_fresh_process(cost_of_one_text, our_model(run, PROPBANK), run.data, length)
+        in_fresh_process(cost_of_one_text, labeller(run), run.data, length)
         for length in (LONG_TEXT, LONG_TEXT // 10)
     )
     for unit, ours, less in zip(("seconds", "peak MB"), whole, tenth, strict=True):
@@ -135,6 +154,7 @@ def long_text(run: Run) -> Iterator[Row]:
 CASES = {
     "srl-propbank": sentences,
     "srl-raw": raw_text,
+    "srl-phrases": from_phrases,
     "srl-no-trees": without_trees,
     "srl-20k": Speed("20,000 tokens", 20_000),
     "srl-200k": Speed("200,000 tokens", 200_000),
