@@ -207,7 +207,7 @@ def make_parser(
             "tok2vec": {"@architectures": "spacy_deepnl.WindowEncoder.v1", "window": 1},
         },
         "spans_key": "frames",
-        "threshold": 0.4,
+        "threshold": 0.5,
         "scorer": {"@scorers": "spacy_deepnl.srl_scorer.v1"},
     },
     default_score_weights={
