@@ -3,6 +3,7 @@
 
 cdef enum:
     TILE = 4  # rows at a time; with PANEL, as many sums as stay in registers
+    FUSED_TILE = 8  # for `fused_sdot`, which needs more sums to hide its latency
     PANEL = 2  # vectors of columns at a time
     DEEPEST = 8192
 
@@ -68,10 +69,13 @@ cdef void multiply_rows(const Product* p, Py_ssize_t count) noexcept nogil:
         multiply_panel(p, count, column, 1)
 
 
-cdef inline void multiply_panel(
+cdef inline inlined multiply_panel(
     const Product* p, Py_ssize_t count, Py_ssize_t column, int vectors
 ) noexcept nogil:
     cdef Py_ssize_t row = 0
+    while row + FUSED_TILE <= count and has_fused_sdot():
+        multiply_tile(p, row, column, FUSED_TILE, vectors)
+        row += FUSED_TILE
     while row + TILE <= count:
         multiply_tile(p, row, column, TILE, vectors)
         row += TILE
@@ -82,12 +86,12 @@ cdef inline void multiply_panel(
         multiply_tile(p, row, column, 1, vectors)
 
 
-cdef inline void multiply_tile(
+cdef inline inlined multiply_tile(
     const Product* p, Py_ssize_t row, Py_ssize_t column, int rows, int vectors
 ) noexcept nogil:
     """The compiler unrolls this for each constant `rows` and `vectors`."""
-    cdef ivec sums[TILE][PANEL]
-    cdef svec pair
+    cdef ivec sums[FUSED_TILE][PANEL]
+    cdef svec pair, weights
     cdef const int16_t* x = p.x + row * p.stride
     cdef const int16_t* panel = p.panels + 2 * p.pairs * column
     cdef Py_ssize_t k, at
@@ -99,7 +103,11 @@ cdef inline void multiply_tile(
         for r in range(rows):
             pair = ssplat_pair(x + r * p.stride + 2 * k)
             for v in range(vectors):
-                sums[r][v] = sdot(pair, sload(panel + 2 * LANES * v), sums[r][v])
+                weights = sload(panel + 2 * LANES * v)
+                if rows == FUSED_TILE:
+                    sums[r][v] = fused_sdot(pair, weights, sums[r][v])
+                else:
+                    sums[r][v] = sdot(pair, weights, sums[r][v])
         panel += 2 * LANES * vectors
     for r in range(rows):
         for v in range(vectors):

@@ -25,6 +25,7 @@ cdef object FLOAT32 = numpy.dtype("float32"), UINT64 = numpy.dtype("uint64")
 
 cdef extern from "simd.h" nogil:
     enum: LANES, REGISTERS
+    ctypedef void inlined "INLINED_VOID"  # the result of a function that must be inlined
     ctypedef struct vec:
         pass
     ctypedef struct dvec:
@@ -63,6 +64,8 @@ cdef extern from "simd.h" nogil:
     svec sround(vec, vec)
     void transpose_4x4(float*, Py_ssize_t, const float*, Py_ssize_t)
     ivec sdot(svec, svec, ivec)
+    bint has_fused_sdot()
+    ivec fused_sdot(svec, svec, ivec)
     int lowest_bit(uint64_t)
     void prefetch(const void*)
     void prefetch_to_write(const void*)

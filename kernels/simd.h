@@ -194,12 +194,27 @@ typedef svec ivec;
 
 #endif
 
+/* `sdot` in one instruction. The first AVX-512 processors lack it, so it is written in
+ * assembly, and no flag lets the compiler use it elsewhere. */
+#if defined(__GNUC__) && defined(__AVX512F__)
+#define has_fused_sdot() __builtin_cpu_supports("avx512vnni")
+static inline ivec fused_sdot(svec a, svec b, ivec c) {
+    __asm__("vpdpwssd %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
+    return c;
+}
+#else
+#define has_fused_sdot() 0
+#define fused_sdot sdot
+#endif
+
 #if defined(__GNUC__)
+#define INLINED_VOID __attribute__((always_inline)) void
 #define prefetch __builtin_prefetch
 #define prefetch_to_write(address) __builtin_prefetch(address, 1)
 #define lowest_bit __builtin_ctzll
 #else
 #include <intrin.h>
+#define INLINED_VOID void
 #define prefetch(address) ((void)0)
 #define prefetch_to_write prefetch
 static inline int lowest_bit(uint64_t bits) {
