@@ -1,4 +1,4 @@
-"""What all our trainable components share: batching, and versioned saving."""
+"""What all our trainable components share: batching, updates and saving."""
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,8 +9,9 @@ from typing import Any, Self
 import srsly
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
+from spacy.training import Example, validate_examples
 from spacy.vocab import Vocab
-from thinc.api import Model
+from thinc.api import Model, Optimizer
 
 from spacy_deepnl.files import InputError, excerpt
 
@@ -57,6 +58,28 @@ class Component(TrainablePipe):  # type: ignore[misc]
                 yield from super().pipe(batch, batch_size=len(batch))
                 batch, tokens = [], 0
         yield from super().pipe(batch, batch_size=batch_size)
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        examples = list(examples)
+        validate_examples(examples, f"{type(self).__name__}.update")
+        if (loss := self.add_gradients(examples, drop)) is not None:
+            losses[self.name] += loss
+            if sgd:
+                self.finish_update(sgd)
+        return losses
+
+    def add_gradients(self, examples: list[Example], drop: float) -> float | None:
+        """Returns the batch's loss, or None if it has nothing to learn from."""
+        raise NotImplementedError
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         exclude = list(exclude)

@@ -10,10 +10,9 @@ from typing import Any
 import numpy
 from spacy.language import Language
 from spacy.tokens import Doc, Span, SpanGroup, Token
-from spacy.training import Example, validate_examples
+from spacy.training import Example
 from thinc.api import (
     Model,
-    Optimizer,
     deserialize_attr,
     serialize_attr,
     set_dropout_rate,
@@ -188,23 +187,12 @@ class IdiomMerger(Component):
         self.cfg["trained"] = False
         self._start_model(vectors)
 
-    def update(
-        self,
-        examples: Iterable[Example],
-        *,
-        drop: float = 0.0,
-        sgd: Optimizer | None = None,
-        losses: dict[str, float] | None = None,
-    ) -> dict[str, float]:
+    def add_gradients(self, examples: list[Example], drop: float) -> float | None:
         """Learn from each match that the gold shows to be figurative or literal."""
-        losses = {} if losses is None else losses
-        losses.setdefault(self.name, 0.0)
-        examples = list(examples)
-        validate_examples(examples, f"{type(self).__name__}.update")
         self._add_gold_idioms(examples)
         uses, truths = self._judged_uses(examples)
         if not uses:
-            return losses
+            return None
         if not is_initialized(self.model):  # spaCy initialises no sourced component
             self._start_model(None)
         set_dropout_rate(self.model, drop)
@@ -213,10 +201,7 @@ class IdiomMerger(Component):
         errors = ops.sigmoid(log_odds) - ops.asarray2f(numpy.array([truths], "f").T)
         backprop(errors / len(uses))
         self.cfg["trained"] = True
-        if sgd:
-            self.finish_update(sgd)
-        losses[self.name] += float((errors**2).sum())
-        return losses
+        return float((errors**2).sum())
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         return dict(super().score(examples, spans_key=self.spans_key, **kwargs))

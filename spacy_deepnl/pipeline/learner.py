@@ -8,7 +8,7 @@ import numpy
 from numpy.typing import NDArray
 from spacy.language import Language
 from spacy.tokens import Doc
-from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.training import Example, validate_get_examples
 from spacy.util import logger, minibatch
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
@@ -100,32 +100,17 @@ class WordLearner[D: Predictor](Component):
             )
         self.fit_model_to_labels()
 
-    def update(
-        self,
-        examples: Iterable[Example],
-        *,
-        drop: float = 0.0,
-        sgd: Optimizer | None = None,
-        losses: dict[str, float] | None = None,
-    ) -> dict[str, float]:
+    def add_gradients(self, examples: list[Example], drop: float) -> float | None:
         """Learn from a batch, adding any labels and words that are new."""
-        losses = {} if losses is None else losses
-        losses.setdefault(self.name, 0.0)
-        examples = list(examples)
-        validate_examples(examples, f"{type(self).__name__}.update")
         self._require_weights()
         words = Words([example.predicted for example in examples])
         if not words:
-            return losses
+            return None
         gold = self.read_gold(examples, words)
         self._add_labels(self._labels_in(gold, examples))
         set_dropout_rate(self.model, drop)
         with explaining_gpu_memory(_LESS_TRAINING):
-            loss = self.learn(words, gold)
-        if sgd:
-            self.finish_update(sgd)
-        losses[self.name] += loss
-        return losses
+            return self.learn(words, gold)
 
     def finish_update(self, sgd: Optimizer) -> None:
         with explaining_gpu_memory(_LESS_TRAINING):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy
 from spacy.language import Language
 from spacy.tokens import Doc
-from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.training import Example, validate_get_examples
 from spacy.util import logger
 from spacy.vectors import Vectors
 from spacy.vocab import Vocab
@@ -152,32 +152,19 @@ class SentimentAnalyzer(Component):
         longest = min(max(lengths), int(2 * numpy.percentile(lengths, 95)))
         self.cfg["longest"] = max(self.cfg["longest"], longest)
 
-    def update(
-        self,
-        examples: Iterable[Example],
-        *,
-        drop: float = 0.0,
-        sgd: Optimizer | None = None,
-        losses: dict[str, float] | None = None,
-    ) -> dict[str, float]:
+    def add_gradients(self, examples: list[Example], drop: float) -> float | None:
         """Learn from those of the examples whose `cats` have one of the classes."""
-        losses = {} if losses is None else losses
-        losses.setdefault(self.name, 0.0)
-        examples = list(examples)
-        validate_examples(examples, "SentimentAnalyzer.update")
         self._require_weights()
         for example in examples:
             self._refuse_new_class(own_cats(example.reference.cats, self.prefix))
         docs, gold = self._labelled(examples)
-        if docs:
-            set_dropout_rate(self.model, drop)
-            scores, backprop = self.model.begin_update(Words(docs))
-            loss, d_scores = _cross_entropy(scores, gold)
-            backprop(d_scores * GRADIENT_SCALE)
-            losses[self.name] += loss
-            if sgd:
-                self.finish_update(sgd)
-        return losses
+        if not docs:
+            return None
+        set_dropout_rate(self.model, drop)
+        scores, backprop = self.model.begin_update(Words(docs))
+        loss, d_scores = _cross_entropy(scores, gold)
+        backprop(d_scores * GRADIENT_SCALE)
+        return loss
 
     def finish_update(self, sgd: Optimizer) -> None:
         super().finish_update(sgd)
