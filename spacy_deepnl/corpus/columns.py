@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from string import digits
 from typing import NamedTuple
@@ -24,8 +24,10 @@ SAMPLE_SENTENCES = 500  # how much of a file decides what its columns hold
 
 _METADATA = re.compile(r"#\s*(newdoc\b|newpar\b|\w[\w.-]* =( |$))")
 _HEADER = re.compile(
-    r"(?i)(\w+\s+)?(word|token)s?(\s+(\w*(tag|label|pos)s?|ner|chunk))+"
+    r"(?i)(?=.*\b(word|token|form)s?\b)"
+    r"(?=.*\b(\w*(tag|label|pos|role)s?|ner|chunk|entity)\b)[\w\s\"]+"
 )
+_HEADING_LINES = 10  # for a title and the header below it
 _QUOTED = re.compile(r'".+"[\t ]+".+"')
 _CHARACTER_AND_POSITION = re.compile(r"[^\x00-\x7f][0-9]+")
 _BLANKS = ("_", "-", " ")
@@ -67,6 +69,13 @@ def read_columns(
         )
     if text_column is None:
         text_column = _find_words(head, sample)
+        if _mostly(_is_entity_tag, sample[text_column]):
+            raise InputError(
+                f"found entity tags in column {text_column + 1}, expected words; give "
+                "the two columns' numbers with --text-column and --label-column",
+                path,
+                first_line,
+            )
     candidates = range(text_column + 1, len(sample)) or range(text_column)
     if label_column is None:
         chosen = _find_labels({i: sample[i] for i in candidates}, task)
@@ -107,9 +116,7 @@ def read_columns(
 
 
 def _split_tables(blocks: list[Block], path: Path) -> Iterator[_Table]:
-    if blocks and _HEADER.fullmatch(blocks[0].lines[0]):
-        first_line, lines, starts_document = blocks[0]
-        blocks = [Block(first_line + 1, lines[1:], starts_document), *blocks[1:]]
+    blocks = below_header(blocks)
     sample, split = _sample_lines(blocks), choose_splitter(blocks)
     tabbed = split is _split_at_tabs
     widths = Counter(len(split(line)) for line in sample)
@@ -137,6 +144,21 @@ def _split_tables(blocks: list[Block], path: Path) -> Iterator[_Table]:
         if rows:
             columns = list(zip(*rows, strict=True))
             yield _Table(columns, numbers, lines[:start], starts_document)
+
+
+def has_header(blocks: list[Block]) -> bool:
+    return below_header(blocks) is not blocks
+
+
+def below_header(blocks: list[Block]) -> list[Block]:
+    """Without a line such as "word label", or any title above that."""
+    places = ((i, j) for i, block in enumerate(blocks) for j in range(len(block.lines)))
+    for i, j in islice(places, _HEADING_LINES):
+        first_line, lines, starts_document = blocks[i]
+        if _HEADER.fullmatch(lines[j]):
+            rest = Block(first_line + j + 1, lines[j + 1 :], starts_document)
+            return [rest, *blocks[i + 1 :]]
+    return blocks
 
 
 def choose_splitter(blocks: list[Block]) -> Callable[[str], list[str]]:

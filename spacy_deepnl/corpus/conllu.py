@@ -19,7 +19,8 @@ from spacy_deepnl.files import InputError, excerpt
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 
 _WORD_LINE = re.compile(r"\d+(-\d+)?(\t[^\t]*){5}\t(\d+|_)(\t[^\t]*){3}$")
-_RANGE = re.compile(r"(\d+)-(\d+)")
+_RANGE = re.compile(r"\d{1,9}-\d{1,9}")
+_HEAD = re.compile(r"\d{1,9}")
 _EMPTY_NODE = re.compile(r"\d+\.\d+")
 _FEATURES = re.compile(r"_|[^=|]+=[^=|]+(\|[^=|]+=[^=|]+)*")
 _ENTITY = re.compile(r"(?:^|\|)(?:(?:name|NE|NER)=)?([BILUES]-[^|]+|O)(?:\||$)")
@@ -153,7 +154,7 @@ def _read_tree(
 ) -> Annotations:
     offsets, deps = [], []
     for i, (head, dep) in enumerate(zip(heads, labels, strict=True)):
-        if head != "_" and not (head.isdecimal() and int(head) <= len(lines)):
+        if head != "_" and not (_HEAD.fullmatch(head) and int(head) <= len(lines)):
             raise InputError(
                 f"found the head {excerpt(head)}, expected 0 to {len(lines)}; "
                 "correct it, or write _",

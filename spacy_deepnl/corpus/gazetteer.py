@@ -7,7 +7,7 @@ from spacy_deepnl.corpus.cells import Rows
 from spacy_deepnl.corpus.lists import split_list
 from spacy_deepnl.files import InputError, excerpt, read_lines, uncompressed
 
-_HEADINGS = ("label", "type", "entry", "entity", "name")
+_LABEL, _ENTRY = ("label", "type"), ("entry", "entity", "name")
 
 
 def read_gazetteer(files: list[str], encoding: str = "utf-8") -> dict[str, list[str]]:
@@ -27,7 +27,8 @@ def read_gazetteer(files: list[str], encoding: str = "utf-8") -> dict[str, list[
 
 
 def _read_entries(path: str, label: str, encoding: str) -> Iterator[tuple[str, str]]:
-    rows = split_list(read_lines(path, encoding), path, _HEADINGS)
+    columns = [_ENTRY] if label else [_LABEL, _ENTRY]
+    rows = split_list(read_lines(path, encoding), path, *columns)
     if not rows:
         raise InputError("found no entries, expected one a line; check the file", path)
     has_labels = not label and any(len(cells) > 1 for _, cells in rows)

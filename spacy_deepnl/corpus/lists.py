@@ -13,26 +13,31 @@ _NOTE = re.compile(r'"?(# |sep=)')  # above a table; the second is Excel's
 
 
 def split_list(
-    lines: Iterable[tuple[int, str]], path: StrPath, headings: Collection[str] = ()
+    lines: Iterable[tuple[int, str]], path: StrPath, *columns: Collection[str]
 ) -> Rows:
-    """The cells of each line that is not blank, below any header.
+    """The filled cells of each line that is not blank, below any header.
 
     Only tabs separate cells, unless the file is named as a table.
-    headings: In lower case. A row that has nothing else is a header.
+    columns: The headings, in lower case, that each wanted column may have. Under a
+        header that names them all, just those are given, in this order.
     """
     if separators := SEPARATORS.get(format_suffix(path)):
         rows = _split_table(lines, separators)
     else:
-        rows = [(number, _filled(line.split("\t"))) for number, line in lines]
+        rows = [(number, line.split("\t")) for number, line in lines]
     is_top = True
     for index, (_, cells) in enumerate(rows[:HEADER_SEARCH_LINES]):
-        if is_top and cells and all(cell.lower() in headings for cell in cells):
+        names = [cell.strip().lower() for cell in cells]
+        places = [i for c in columns for i, name in enumerate(names) if name in c]
+        if is_top and places and len(places) in (len(columns), len(_filled(cells))):
             rows = rows[index + 1 :]
+            if len(places) == len(columns) < len(cells) or len(places) > 1:
+                rows = [(n, [c[i] for i in places if i < len(c)]) for n, c in rows]
             break
-        if cells and not separators:
+        if any(names) and not separators:
             break
-        is_top = not cells  # a blank row sets a title off
-    return [(number, cells) for number, cells in rows if cells]
+        is_top = not any(names)  # a blank row sets a title off
+    return [(number, filled) for number, cells in rows if (filled := _filled(cells))]
 
 
 def _split_table(lines: Iterable[tuple[int, str]], separators: str) -> Rows:
@@ -40,9 +45,9 @@ def _split_table(lines: Iterable[tuple[int, str]], separators: str) -> Rows:
     sample = [line for _, line in lines[:SAMPLE_LINES] if line.strip(f'" {separators}')]
     for separator in separators:
         if mostly(len(split_line(line, separator)) > 1 for line in sample):
-            return [(n, _filled(split_line(line, separator))) for n, line in lines]
+            return [(n, split_line(line, separator)) for n, line in lines]
     # In one column, a separator that the spreadsheet does not use needs no quotes.
-    return [(n, _filled(split_line(line.rstrip(" ,;|"), "\t"))) for n, line in lines]
+    return [(n, split_line(line.rstrip(" ,;|"), "\t")) for n, line in lines]
 
 
 def _filled(cells: list[str]) -> list[str]:

@@ -6,10 +6,15 @@ from contextlib import suppress
 from typing import Any
 
 from spacy_deepnl.corpus.cells import Rows, split_rows
-from spacy_deepnl.corpus.jsonl import read_jsonl
+from spacy_deepnl.corpus.jsonl import is_jsonl, read_jsonl
 from spacy_deepnl.corpus.lists import split_list
 from spacy_deepnl.corpus.records import is_missing, whole_characters
-from spacy_deepnl.corpus.sources import IN_MEMORY, format_suffix, iter_items, list_files
+from spacy_deepnl.corpus.sources import (
+    IN_MEMORY,
+    iter_items,
+    list_files,
+    peek,
+)
 from spacy_deepnl.files import InputError, StrPath, excerpt, read_lines
 
 PAIR_HEADER = ["morph", "target"]
@@ -66,8 +71,8 @@ def read_pairs(source: Any, encoding: str = "utf-8") -> list[tuple[str, str]]:
     for position, item in enumerate(iter_items(source), 1):
         if isinstance(item, str | os.PathLike):
             for path in list_files(item):
-                lines = read_lines(path, encoding)
-                if format_suffix(path) in (".jsonl", ".ndjson", ".json"):
+                first_line, lines = peek(read_lines(path, encoding))
+                if is_jsonl(path, first_line):
                     pairs += [_pair(r, path, n) for n, r in read_jsonl(lines, path)]
                 else:
                     pairs += _table_pairs(_split(lines), path)
@@ -82,13 +87,17 @@ def has_pair_header(lines: Iterable[tuple[int, str]]) -> bool:
     return _header(_split(lines)) is not None
 
 
+def names_pair(fields: Iterable[Any]) -> bool:
+    return set(PAIR_HEADER) <= {str(name).lower() for name in fields}
+
+
 def _split(lines: Iterable[tuple[int, str]]) -> Rows:
     return split_rows(lines, lambda cells: len(cells) > 1 and len(cells))
 
 
 def _header(rows: Rows) -> int | None:
     for index, (_, cells) in enumerate(rows):
-        if set(PAIR_HEADER) <= set(map(str.lower, cells)):
+        if names_pair(cells):
             return index
     return None
 

@@ -16,7 +16,13 @@ from spacy_deepnl.corpus.labels import (
     Annotations,
     check_universal,
 )
-from spacy_deepnl.corpus.records import Record, find_field, is_missing, make_record
+from spacy_deepnl.corpus.records import (
+    Record,
+    find_field,
+    is_missing,
+    make_record,
+    whole_characters,
+)
 from spacy_deepnl.corpus.report import GoldReport, MisalignedSpan
 from spacy_deepnl.corpus.sentences import align_words, annotate
 from spacy_deepnl.files import InputError, StrPath, excerpt
@@ -89,7 +95,7 @@ def _read_tokens(
     for key in ("pos", "tag"):
         tags = [str(t.get(key) or "") for t in tokens if str(t.get("text")).strip()]
         if any(tags):
-            rest = iter(tags)
+            rest = map(whole_characters, tags)
             annotations[key.upper()] = [next(rest) if w.strip() else "" for w in words]
     return Doc(nlp.vocab, words=words, spaces=spaces), annotations
 
@@ -136,7 +142,7 @@ def _parse_span(item: Any, text: str, path: StrPath, line: int) -> _Span:
     covered = text[start:end]
     if covered.strip():
         start, end = end - len(covered.lstrip()), start + len(covered.rstrip())
-    return start, end, label
+    return start, end, whole_characters(label)
 
 
 def _place_spans(

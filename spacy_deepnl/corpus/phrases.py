@@ -45,7 +45,7 @@ def read_phrases(
             "found JSON, expected one phrase a line; save it as .txt, .csv or .jsonl",
             path,
         )
-    if format_suffix(path) in (*SEPARATORS, ".jsonl"):
+    if format_suffix(path) in (*SEPARATORS, ".jsonl", ".ndjson"):
         entries = _read_table(path, encoding, NOT_IDIOMS if only_idioms else ())
     else:
         entries = _read_list(path, encoding)
@@ -62,7 +62,7 @@ def read_phrases(
 
 
 def _read_list(path: Path, encoding: str | None) -> Entries:
-    for line, cells in split_list(read_lines(path, encoding), path):
+    for line, cells in split_list(read_lines(path, encoding), path, COLUMNS):
         if _SECOND_FIELD.search(text := "\t".join(cells)):
             raise InputError(
                 f"found two fields in {excerpt(text)}, expected one phrase a line; for "

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spacy_deepnl.corpus.brackets import read_brackets, split_cell
-from spacy_deepnl.corpus.columns import SAMPLE_SENTENCES, choose_splitter
+from spacy_deepnl.corpus.columns import SAMPLE_SENTENCES, below_header, choose_splitter
 from spacy_deepnl.corpus.constituents import to_dependencies
 from spacy_deepnl.corpus.frames import PREDICATE, Extent
 from spacy_deepnl.corpus.labels import Annotations
@@ -77,7 +77,7 @@ def read_propositions(
 
     label_column: The first column of roles.
     """
-    tables = list(_split_tables(blocks, path))
+    tables = list(_split_tables(below_header(blocks), path))
     if not tables:
         return
     layout = _find_layout(tables, path, text_column, label_column)
@@ -88,7 +88,8 @@ def read_propositions(
         if stop < layout.first_role:
             raise InputError(
                 f"found {len(columns)} column(s), expected at least "
-                f"{layout.first_role + layout.after_roles} as in the other sentences",
+                f"{layout.first_role + layout.after_roles} as in the other sentences; "
+                "complete the line, or delete it if it is a title",
                 path,
                 lines[0],
             )
@@ -127,7 +128,10 @@ def _split_tables(blocks: list[Block], path: Path) -> Iterator[_Table]:
             # A word may be "#" too, but then its line has the sentence's shape.
             is_comment = row[0][0] == "#" and (len(row) != width or _is_prose(row))
             is_header = (
-                number == blocks[0].first_line and len(row) > 1 and _is_prose(row)
+                number == blocks[0].first_line
+                and len(row) > 1
+                and _is_prose(row)
+                and not all(map(_is_prose, rows.values()))
             )
             if is_comment or is_header:
                 del rows[number]

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, takewhile
+from itertools import chain, islice, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
+from spacy_deepnl.corpus.cells import SAMPLE_LINES, mostly, split_line
 from spacy_deepnl.corpus.frames import Extent, Frames, store_extents
 from spacy_deepnl.corpus.labels import Annotations
 from spacy_deepnl.corpus.sources import Lines
@@ -39,7 +40,7 @@ def read_blocks(lines: Lines) -> Iterator[Block]:
     """Split at blank lines and -DOCSTART-, noting where documents begin."""
     block: list[str] = []
     first_line, starts_document = 0, False
-    for number, line in chain(lines, [(0, "")]):
+    for number, line in chain(_with_tabs(lines), [(0, "")]):
         line = line.rstrip(" \t")
         if line and not line.startswith("-DOCSTART-"):
             if not block:
@@ -52,6 +53,21 @@ def read_blocks(lines: Lines) -> Iterator[Block]:
             yield Block(first_line, block, starts_document)
             block, starts_document = [], False
         starts_document |= bool(line)
+
+
+def _with_tabs(lines: Lines) -> Lines:
+    """The same lines, with tabs in place of any separator that a spreadsheet used."""
+    head = list(islice(lines, SAMPLE_LINES))
+    sample = [line.strip() for _, line in head if line.strip() and line[0] != "#"]
+    lines = chain(head, lines)
+    for mark in ";,|":
+        tight = (line.replace(f"{mark} ", mark) for line in sample)
+        if mostly(mark in line and len(line.split()) == 1 for line in tight):
+            return (
+                (n, line if line[:2] == "# " else "\t".join(split_line(line, mark)))
+                for n, line in lines
+            )
+    return lines
 
 
 def align_words(words: Iterable[str], text: str) -> tuple[list[str], list[bool]] | None:

@@ -127,19 +127,16 @@ def read_sense_test(
             raise InputError(error.message, path, line) from None
 
 
-def is_sense_test(source: Any, encoding: str) -> bool:
-    """Whether the first record has a pair of texts, or a label and a word to judge."""
-    item = next(iter(iter_items(source)), None)
-    is_file = isinstance(item, str | os.PathLike) and os.path.isfile(item)
-    if is_file or isinstance(item, Mapping):  # a pipe cannot be read twice
-        with suppress(InputError):
-            for _, _, fields in islice(_read_fields([item], encoding, None), 1):
-                text, word, label = (
-                    _cell(fields, find_field(fields, name))
-                    for name in ("text", "word", "label")
-                )
-                is_use = label and text and (word or _MARK.search(text))
-                return bool(is_use or _first_text(fields))
+def is_sense_test(item: Any, encoding: str) -> bool:
+    """Whether a record, or a file's first, has two texts or a word to judge."""
+    with suppress(InputError):
+        for _, _, fields in islice(_read_fields([item], encoding, None), 1):
+            text, word, label = (
+                _cell(fields, find_field(fields, name))
+                for name in ("text", "word", "label")
+            )
+            is_use = label and text and (word or _MARK.search(text))
+            return bool(is_use or _first_text(fields))
     return False
 
 

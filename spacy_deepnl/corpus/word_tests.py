@@ -2,9 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from contextlib import closing
-from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from spacy_deepnl.corpus.analogies import (
@@ -16,12 +13,11 @@ from spacy_deepnl.corpus.analogies import (
 from spacy_deepnl.corpus.cells import SAMPLE_LINES, Rows, split_rows
 from spacy_deepnl.corpus.records import is_missing
 from spacy_deepnl.corpus.similarities import Pair, find_layout, has_pairs, read_pairs
-from spacy_deepnl.corpus.sources import IN_MEMORY, format_suffix, list_files
+from spacy_deepnl.corpus.sources import IN_MEMORY
 from spacy_deepnl.files import InputError, StrPath, excerpt, read_lines
 
 WORD_TASKS = ("similarity", "analogy")
 
-_GOLD_SUFFIXES = (".spacy", ".conllu", ".jsonl", ".ndjson", ".json")
 _FITS = {"similarity": find_layout, "analogy": is_question}
 
 
@@ -31,20 +27,18 @@ class WordTest(NamedTuple):
     analogies: list[Analogy]
 
 
-def take_word_tests(
+def read_word_tests(
     items: Iterable[Any],
     *,
     task: str | None,
-    may_be_gold: bool,
     encoding: str,
     score_column: str | int | None,
-) -> tuple[list[WordTest], list[Any]]:
-    """Read the word tests among paths and objects, and hand back the other items.
+) -> list[WordTest]:
+    """A test for each file, and one for all other items.
 
     task: One of WORD_TASKS, or None to go by the content.
-    may_be_gold: If not, every item must be a word test.
     """
-    tests, others, objects = [], [], []
+    tests, objects = [], []
 
     def read(tables: dict[str, Rows], path: StrPath) -> WordTest:
         name = os.fspath(path)
@@ -53,29 +47,18 @@ def take_word_tests(
         return WordTest(name, read_pairs(tables["similarity"], path, score_column), [])
 
     for item in items:
-        if isinstance(item, str | os.PathLike):
-            for path in list_files(item):
-                if may_be_gold and not _is_word_test(path, encoding):
-                    others.append(path)
-                else:
-                    tests.append(read(_split(read_lines(path, encoding)), path))
-        elif may_be_gold and not (isinstance(item, tuple | list) and len(item) > 2):
-            others.append(item)
+        if isinstance(item, os.PathLike):
+            tests.append(read(_split(read_lines(item, encoding)), item))
         else:
             objects.append(item)
-    if objects or not (tests or may_be_gold):
+    if objects or not tests:
         tests.append(read(dict.fromkeys(WORD_TASKS, _object_rows(objects)), IN_MEMORY))
-    return tests, others
+    return tests
 
 
-def _is_word_test(path: Path, encoding: str) -> bool:
-    # A pipe can be read only once, and that is left to the reader of gold data.
-    if format_suffix(path) in _GOLD_SUFFIXES or not path.is_file():
-        return False
-    lines: Any = read_lines(path, encoding)
-    with closing(lines):
-        tables = _split(islice(lines, SAMPLE_LINES))
-    return _recognise(tables, may_be_gold=True) is not None
+def has_word_test(lines: Iterable[tuple[int, str]]) -> bool:
+    """False if these first lines may be gold data."""
+    return _recognise(_split(lines), may_be_gold=True) is not None
 
 
 def _split(lines: Iterable[tuple[int, str]]) -> dict[str, Rows]:

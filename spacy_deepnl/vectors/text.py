@@ -124,7 +124,7 @@ def _split_from_right(
     line: str, width: int, path: Path, number: int
 ) -> tuple[str, str]:
     """Split a row whose key holds spaces, or refuse a ragged one."""
-    key, *values = line.rsplit(None, width)
+    key, *values = line.rsplit(None, width) or [""]
     *others, last_word = key.split() or [""]
     # "Web 2.0" is a key; a last word as precise as the row's numbers is one too many.
     precision = min(3, max(map(_decimals, values), default=0))

@@ -15,7 +15,6 @@ from spacy_deepnl.corpus.examples import make_example
 from spacy_deepnl.corpus.frames import frame_keys
 from spacy_deepnl.corpus.labelled import LabelledReader
 from spacy_deepnl.corpus.labels import SRL
-from spacy_deepnl.corpus.sources import iter_items
 from spacy_deepnl.files import InputError
 from spacy_deepnl.pipeline.frames import get_frames
 from spacy_deepnl.workflows.gold import Gold
@@ -26,7 +25,8 @@ from spacy_deepnl.workflows.labelled import (
 )
 from spacy_deepnl.workflows.labels import LabelMap, labels_in, parse_label_map
 from spacy_deepnl.workflows.scoring import Row, predict
-from spacy_deepnl.workflows.sentiment import SENTIMENT, sentiment_pipes, sort_test_data
+from spacy_deepnl.workflows.sentiment import SENTIMENT, sentiment_pipes
+from spacy_deepnl.workflows.sorting import GOLD, Sorter
 from spacy_deepnl.workflows.tasks import TASKS
 from spacy_deepnl.workflows.tree_scores import PARSER
 
@@ -69,7 +69,8 @@ def compare(
     reading: encoding, text_column and label_column.
     """
     nlp = pipelines[0]
-    texts, items = sort_test_data(nlp, list(iter_items(test)), None, labels, **reading)
+    kinds = Sorter(lambda: nlp, labels, reading).sort(test, annotated_only=True)
+    texts, items = kinds[SENTIMENT], kinds[GOLD]
     renames = [{}, *[parse_label_map(other_labels)] * len(pipelines[1:])]
     runs: dict[str, tuple[list[Doc], list[list[Example]]]] = {}
     if items or not texts:

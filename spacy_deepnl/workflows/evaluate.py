@@ -14,8 +14,7 @@ from spacy.vectors import Vectors
 from spacy_deepnl.corpus.examples import make_example
 from spacy_deepnl.corpus.frames import frame_keys
 from spacy_deepnl.corpus.labels import GOLD_TASKS, SRL, TASK_ATTRS
-from spacy_deepnl.corpus.sources import iter_items
-from spacy_deepnl.corpus.word_tests import WORD_TASKS, WordTest, take_word_tests
+from spacy_deepnl.corpus.word_tests import WORD_TASKS, read_word_tests
 from spacy_deepnl.files import InputError
 from spacy_deepnl.vectors.evaluation import score_word_test
 from spacy_deepnl.vectors.files import names_vector_files
@@ -28,7 +27,7 @@ from spacy_deepnl.workflows.labels import (
     labels_in,
     parse_label_map,
 )
-from spacy_deepnl.workflows.morph_scores import is_morph_test, score_morphs
+from spacy_deepnl.workflows.morph_scores import score_morphs
 from spacy_deepnl.workflows.pipelines import (
     Pipeline,
     choose_device,
@@ -37,8 +36,16 @@ from spacy_deepnl.workflows.pipelines import (
 )
 from spacy_deepnl.workflows.roles import role_table
 from spacy_deepnl.workflows.scoring import Row, predict, score_table
-from spacy_deepnl.workflows.sense_scores import is_for_senses, score_senses
-from spacy_deepnl.workflows.sentiment import score_sentiment_data, sort_test_data
+from spacy_deepnl.workflows.sense_scores import score_senses
+from spacy_deepnl.workflows.sentiment import SENTIMENT, score_sentiment_data
+from spacy_deepnl.workflows.sorting import (
+    GOLD,
+    MORPHS,
+    SENSES,
+    WORDS,
+    Sorter,
+    list_items,
+)
 from spacy_deepnl.workflows.tasks import TASKS, Task, get_task
 from spacy_deepnl.workflows.tree_scores import PARSER, running_texts, tree_table
 
@@ -72,52 +79,53 @@ def evaluate(
     gpu_id: Calls `spacy.require_gpu` with this before loading the pipeline.
     """
     choose_device(pipeline, gpu_id)
-    items = list(iter_items(test))
-    if task == "morphs" or (task is None and is_morph_test(pipeline, items, encoding)):
-        return score_morphs(pipeline, items, encoding)
-    tests: list[WordTest] = []
-    is_for_gold = task is not None and task not in WORD_TASKS
+    reading: dict[str, Any] = {
+        "encoding": encoding,
+        "text_column": text_column,
+        "label_column": label_column,
+    }
     only_vectors = _is_only_vectors(pipeline)
-    if is_for_gold and only_vectors:
+    if only_vectors and task not in (None, *WORD_TASKS):
         raise InputError(
             f"found vectors alone, which cannot do the task {task!r}; name a pipeline"
         )
-    if task == "senses" or (task is None and is_for_senses(pipeline, items, encoding)):
+
+    @cache
+    def load() -> Language:
         assert not isinstance(pipeline, Vectors | WordVectors)
-        reading = {"text_column": text_column, "label_column": label_column}
-        return score_senses(
-            load_pipeline(pipeline), items, labels, encoding=encoding, **reading
-        )
-    if not is_for_gold:
-        tests, items = take_word_tests(
-            items,
-            task=task,
-            may_be_gold=task is None and not only_vectors,
-            encoding=encoding,
-            score_column=label_column,
-        )
+        return set_threads(load_pipeline(pipeline), threads)
+
+    if only_vectors or task in WORD_TASKS:
+        kinds = {WORDS: list(list_items(test))}
+    elif task is not None:
+        kind = task if task in (MORPHS, SENSES, SENTIMENT) else GOLD
+        kinds = {kind: list(list_items(test))}
+    else:
+        kinds = Sorter(load, labels, reading).sort(test) or {GOLD: []}
+
     rows = []
-    if tests:
+    if MORPHS in kinds:
+        rows += score_morphs(load(), kinds[MORPHS], encoding)
+    if SENSES in kinds:
+        rows += score_senses(load(), kinds[SENSES], labels, **reading)
+    if WORDS in kinds:
+        tests = read_word_tests(
+            kinds[WORDS], task=task, encoding=encoding, score_column=label_column
+        )
         vectors = (
             pipeline if isinstance(pipeline, WordVectors) else WordVectors(pipeline)
         )
         for word_test in tests:
             rows += score_word_test(vectors, word_test)
-    if items or not tests:
-        assert not isinstance(pipeline, Vectors | WordVectors)
+    if SENTIMENT in kinds:
+        texts = kinds[SENTIMENT]
+        rows += score_sentiment_data(load(), texts, labels, raw_text, **reading)
+    if GOLD in kinds:
         only = None if task == IDIOMS else task
         tasks = list(TASKS.values()) if only is None else [get_task(only)]
         tasks = [spec for spec in tasks if spec.name in GOLD_TASKS]
-        nlp = set_threads(load_pipeline(pipeline), threads)
-        columns = {"text_column": text_column, "label_column": label_column}
-        options: dict[str, Any] = {"encoding": encoding, **columns}
-        texts, items = sort_test_data(nlp, items, task, labels, **options)
-        if texts:
-            rows += score_sentiment_data(nlp, texts, labels, raw_text, **options)
-            if not items:
-                return rows
-        renames = parse_label_map(labels)
-        gold = Gold(items, nlp, task=only, encoding=encoding, trained=True, **columns)
+        renames, nlp = parse_label_map(labels), load()
+        gold = Gold(kinds[GOLD], nlp, task=only, trained=True, **reading)
         idioms = idiom_scores(nlp, gold.documents, task, raw_text)
         if task != IDIOMS:
             rows += _score_gold(nlp, gold, tasks, renames, raw_text, bool(idioms))

@@ -5,11 +5,9 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from spacy import util
 from spacy.language import Language
 from spacy.tokens import Token
 lazy from scipy.stats import mannwhitneyu, spearmanr
@@ -17,7 +15,6 @@ lazy from scipy.stats import mannwhitneyu, spearmanr
 from spacy_deepnl.corpus.uses import (
     LabelledUse,
     RatedPair,
-    is_sense_test,
     read_sense_test,
 )
 from spacy_deepnl.files import InputError
@@ -27,20 +24,6 @@ from spacy_deepnl.workflows.labels import LabelMap, parse_label_map
 from spacy_deepnl.workflows.scoring import Row
 
 logger = logging.getLogger(__name__)
-
-
-def is_for_senses(pipeline: object, source: Any, encoding: str) -> bool:
-    """Whether the pipeline sets senses, and either no more or the test is of them."""
-    if isinstance(pipeline, Language):
-        config = pipeline.config
-    elif isinstance(pipeline, str | os.PathLike) and Path(pipeline, "senses").is_dir():
-        config = util.load_config(Path(pipeline, "config.cfg"))
-    else:
-        return False
-    factories = [c.get("factory") for c in config["components"].values()]
-    return "deepnl_senses" in factories and (
-        len(factories) == 1 or is_sense_test(source, encoding)
-    )
 
 
 def score_senses(

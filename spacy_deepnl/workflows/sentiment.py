@@ -1,10 +1,8 @@
 """What `deepnl config`, `evaluate` and `convert` do differently for sentiment."""
 
 import logging
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
@@ -17,12 +15,8 @@ from spacy_deepnl.corpus.classes import (
     NEUTRAL,
     ClassMap,
     LabelCensus,
-    plain_label,
-    sentiment_name,
 )
 from spacy_deepnl.corpus.labelled import LabelledReader
-from spacy_deepnl.corpus.labels import TASK_ATTRS
-from spacy_deepnl.corpus.sources import format_suffix, list_files
 from spacy_deepnl.files import InputError
 from spacy_deepnl.pipeline.sentiment_scores import (
     class_table,
@@ -99,63 +93,15 @@ def _pipe_for(pipes: list[Any], census: LabelCensus, given: ClassMap) -> Any:
     return pipes[0]
 
 
-def sort_test_data(
-    nlp: Language, items: list[Any], task: str | None, labels: LabelMap, **options: Any
-) -> tuple[list[Any], list[Any]]:
-    """The items to score sentiment on, and those for the other tasks."""
-    pipes = sentiment_pipes(nlp)
-    if task == SENTIMENT and not pipes:
-        raise InputError(
-            f"the pipeline ({', '.join(nlp.pipe_names) or 'blank'}) has no {FACTORY}; "
-            "train one with `deepnl train sentiment`, or name spacy_deepnl"
-        )
-    if not pipes or task not in (None, SENTIMENT):
-        return [], items
-    components = [nlp.config["components"][name] for name in nlp.pipe_names]
-    rivals = (spec for spec in TASKS.values() if spec.name != SENTIMENT)
-    if task or not any(any(map(spec.is_done_by, components)) for spec in rivals):
-        return items, []
-    given = parse_class_map(labels)
-    known = {"-1", "0", "1"}.union(*map(trained_labels, pipes))
-    if not isinstance(given, str):
-        known |= {plain_label(k) for k, v in given.items() if sentiment_name(v)}
-    ours, others = [], []
-    for item in items:
-        is_path = isinstance(item, str | os.PathLike)
-        for part in list_files(item) if is_path else [item]:
-            is_ours, is_theirs = _purposes(part, known, pipes[0].prefix, options)
-            ours += [part] * is_ours
-            others += [part] * is_theirs
-    return ours, others
-
-
-def _purposes(
-    item: Any, known: set[str], prefix: str, options: Mapping[str, Any]
-) -> tuple[bool, bool]:
-    """Whether it is for sentiment, and whether for other tasks, by its first label."""
-    if isinstance(item, Path) and format_suffix(item) == ".csv":
-        return True, False
-    if isinstance(item, Path) and not item.is_file():  # a pipe can be read only once
-        return False, True
-    with suppress(InputError):
-        first = next(LabelledReader(**options, prefix=prefix, quiet=True).read([item]))
-        if (
-            (isinstance(item, Mapping) and "cats" not in item)
-            or sentiment_name(first.label)
-            or first.label in known
-        ):
-            return True, first.doc is not None and _has_token_labels(first.doc)
-    return False, True
-
-
-def _has_token_labels(doc: Doc) -> bool:
-    return any(map(doc.has_annotation, TASK_ATTRS.values()))
-
-
 def score_sentiment_data(
     nlp: Language, source: Any, labels: LabelMap, raw_text: bool, **options: Any
 ) -> list[Row]:
     pipes, given = sentiment_pipes(nlp), parse_class_map(labels)
+    if not pipes:
+        raise InputError(
+            f"the pipeline ({', '.join(nlp.pipe_names) or 'blank'}) has no {FACTORY}; "
+            "train one with `deepnl train sentiment`, or name spacy_deepnl"
+        )
     reader = LabelledReader(**options, prefix=pipes[0].prefix)
     texts = [t._replace(doc=None) if raw_text else t for t in reader.read(source)]
     pipe = _pipe_for(pipes, reader.census, given)

@@ -55,12 +55,21 @@ def test_tags_without_prefix_or_type_or_value(read):
         "word\tlabel\n" + table("{word}\t{entity}") + "\t\n \n",
         "# sent_id = 1\n# a note\n" + table("{i}\t{word}\t{entity}\t-\tann"),
         "-DOCSTART- -X- O O\n" + table(),
+        table("{word},{tag},{entity}") + ",,\n",
+        table("{word}, {entity}"),
+        '"Word";"Label"\n' + table('"{word}";"{entity}"'),
+        "Names found\n\nTOKEN\tLEMMA\tNER\n" + table("{word}\t{word}\t{entity}"),
     ],
 )
 def test_layouts_need_no_options(read, text):
     (doc,) = read(text, task="ner")
     assert [token.text for token in doc] == WORDS
     assert entities_of(doc) == ENTITIES
+
+
+def test_a_spreadsheets_empty_row_ends_a_sentence(read):
+    docs = read('Hi,O\n",",O\nNew York,B-LOC\n,\nBye,O\n', "gold.csv")
+    assert [[t.text for t in doc] for doc in docs] == [["Hi", ",", "New York"], ["Bye"]]
 
 
 def test_tag_columns(read):
@@ -111,6 +120,7 @@ def test_documents(read):
         (table("{i}\t{word}\t{entity}\tann"), {"task": "tag"}, "part-of-speech tags"),
         (table(), {"label_column": 3}, "a number from 1 to 2"),
         (table(), {"label_column": "tag"}, "columns have no names"),
+        (table("{entity} {tag} {word}"), {}, ":1: found entity tags.*--text-column"),
         ("\n\n", {}, "found no text"),
     ],
 )

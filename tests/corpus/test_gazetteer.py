@@ -36,6 +36,7 @@ def test_faults(write_file, text, message):
         ("LOC.csv", 'sep=,\n"Oslo",\n,\n"Washington, D.C.",\n"Rome",\n'),
         ("LOC.csv", 'My places\n""\nName\nOslo\n"Washington, D.C."\nRome\n'),
         ("a.csv", 'Label,Name\nLOC,Oslo\nLOC,"Washington, D.C."\nLOC,Rome\n'),
+        ("a.csv", "Name;Note;Type\nOslo;;LOC\nWashington, D.C.;big;LOC\nRome;;LOC\n"),
         ("a.tsv", "# Exported today\nLOC;Oslo\nLOC;Washington, D.C.\nLOC;Rome\n"),
         ("a.tsv", '"LOC"\t"Oslo"\n"LOC"\t"Washington, D.C."\n"LOC"\t"Rome"\t\n'),
     ],
@@ -43,3 +44,8 @@ def test_faults(write_file, text, message):
 def test_as_spreadsheets_save_it(write_file, name, text):
     entries = read_gazetteer([str(write_file(name, text))])
     assert entries == {"LOC": ["Oslo", "Washington, D.C.", "Rome"]}
+
+
+def test_a_labelled_file_may_have_other_columns(write_file):
+    path = write_file("a.csv", "id,name,population\n1,Oslo,700000\n2,Rome,\n")
+    assert read_gazetteer([f"LOC={path}"]) == {"LOC": ["Oslo", "Rome"]}

@@ -103,6 +103,8 @@ def test_lists_as_people_save_them(tmp_path):
         '\ufeffMorph\r\n The  Flash ,\r\n\r\n"Doe, Jo"\r\nThe Flash\r\n', "utf-8"
     )
     assert read_names(path, "morph") == ["The Flash", "Doe, Jo"]
+    path.write_text("Note,Morph\nsure,The Flash\n,Maestro\n")
+    assert read_names(path, "morph") == ["The Flash", "Maestro"]
     for separator in "\t,;":
         path.write_text(f"The Flash{separator}Wade\n")
         with pytest.raises(spacy_deepnl.InputError, match=r":1: .*one morph a line"):

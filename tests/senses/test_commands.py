@@ -125,3 +125,9 @@ def test_a_sense_test_is_known_by_its_fields(nlp, lessons, tmp_path, name, conte
     (tmp_path / name).write_text(content)
     (row,) = evaluate(nlp, tmp_path / name)
     assert (row["task"], row["covered"]) == ("senses", 1)
+
+
+def test_each_file_is_scored_as_its_own_kind(nlp, tmp_path):
+    (tmp_path / "pairs.csv").write_text(PAIRS.format("T", "true", "F"))
+    (tmp_path / "words.txt").write_text("river mud 9\nloan cash 8\nriver cash 1\n")
+    assert [row["task"] for row in evaluate(nlp, tmp_path)] == ["senses", "similarity"]

@@ -178,3 +178,16 @@ def test_the_columns_can_be_named(read, shown):
     text = "ada Ada - (ARG0*)\nleave left leave (V*)\n"
     (doc,) = read(text, text_column=2, label_column=4)
     assert shown(doc) == [("left", [("ARG0", "Ada")])]
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_a_spreadsheet_with_a_title_and_a_header(read, separator):
+    rows = ["Roles", "", "Word Predicate Roles", *WORDS_AND_ROLES.splitlines()]
+    docs = read("\n".join(separator.join(row.split()) for row in rows))
+    assert [doc.text for doc in docs] == ["Ada wants to give up . ", "Yes ", "Go "]
+    assert [len(doc._.frames) for doc in docs] == [2, 0, 1]
+
+
+def test_a_first_sentence_without_predicates_is_no_header(read):
+    docs = read("Oh UH\nwell UH\n\nAda NNP (A0*)\nleft VBD (V*)\n")
+    assert [doc.text for doc in docs] == ["Oh well ", "Ada left "]

@@ -68,3 +68,10 @@ def test_labels_leave_the_callers_docs_alone(ruler, gold):
 def test_nothing_to_score(dev_file):
     with pytest.raises(InputError, match="nothing to score"):
         evaluate(spacy.blank("en"), dev_file)
+
+
+def test_tables_of_classes_and_of_entities_are_told_apart(tmp_path):
+    (tmp_path / "a.csv").write_text("text,label\nLovely,positive\nAwful,negative\n")
+    (tmp_path / "b.csv").write_text("word,label\nAda,B-PER\nleft,O\n")
+    totals = [r for r in evaluate("spacy_deepnl", tmp_path) if r["label"] is None]
+    assert [(r["task"], r["support"]) for r in totals] == [("sentiment", 2), ("ner", 1)]
