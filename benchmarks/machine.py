@@ -32,10 +32,10 @@ def proc_field(file: str, key: str) -> str | None:
     return None
 
 
-def megabytes(field: str) -> float:
-    """This process's memory: VmRSS now, or VmHWM at its peak."""
+def megabytes(field: str, process: int | str = "self") -> float:
+    """A process's memory: VmRSS now, or VmHWM at its peak."""
     # Not getrusage, whose peak starts from that of the parent process.
-    value = proc_field("self/status", field)
+    value = proc_field(f"{process}/status", field)
     if value is None:
         raise OSError("Measuring memory needs Linux's /proc.")
     return int(value.split()[0]) * 1024 / 1e6

@@ -1,39 +1,34 @@
 """The starter as users meet it, on Wikipedia, a paragraph a text.
 
-From raw text, `en_core_web_sm` runs just what tags, parse and entities need, at its
-best batch size, on up to 30,000 tokens; each figure is the median of new processes.
-`annotate` writes JSON Lines, beside a script that loads the same pipeline and runs
-`nlp.pipe` over the file's lines. Those, and the start-up rows, time whole processes.
+Speeds from raw text are taken as in the suite `speed`. `annotate` writes JSON Lines,
+beside a script that loads the same pipeline and runs `nlp.pipe` over the file's lines.
+Those, and the start-up rows, time whole processes.
 """
 
-import os
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import nullcontext
-from functools import cache, partial
+from contextlib import nullcontext, suppress
+from functools import partial
 from itertools import product
 from operator import truediv
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
+import spacy
 from spacy.util import minibatch
 
+from spacy_deepnl.corpus.tokenizer import TOKENIZER
 from spacy_deepnl.workflows.pipelines import blank_pipeline
 
 from .. import wikipedia
 from ..corpora import Corpus
+from ..machine import megabytes
 from ..report import Row, Target
-from ..run import Run, in_fresh_process
-from .speed import (
-    PEER_BATCH_SIZES,
-    PEER_PIPELINE,
-    PEER_TOKENS,
-    Pipeline,
-    tokens_per_second,
-)
+from ..run import OURS, Run
+from .speed import PEER_PIPELINE, Pipeline, fastest_peer, race
 
 STARTER = Pipeline("spacy_deepnl", ("tagger", "pos", "parser", "ner"))
 PEER_COMPONENTS = ("tok2vec", "tagger", "parser", "attribute_ruler", "ner")
@@ -41,8 +36,8 @@ PEER_COMPONENTS = ("tok2vec", "tagger", "parser", "attribute_ruler", "ner")
 DEEPNL = ("-m", "spacy_deepnl")
 PIPE = """
 import spacy, sys
-with open(sys.argv[1], encoding="utf-8") as lines:
-    for doc in spacy.load("spacy_deepnl").pipe(map(str.rstrip, lines)):
+with open(sys.argv[2], encoding="utf-8") as lines:
+    for doc in spacy.load(sys.argv[1]).pipe(map(str.rstrip, lines)):
         pass
 """
 # Building a pipeline imports every factory, which is all that installing us adds.
@@ -60,46 +55,31 @@ print(time.perf_counter() - start)
 
 class Process(NamedTuple):
     seconds: float
-    megabytes: float
+    peaks: list[float]  # its highest memory so far, in MB, twice a second
 
 
 def run_python(*arguments: object) -> Process:
-    """The peak memory is that of Linux's accounts, and of the largest process."""
-    start = time.perf_counter()
+    start, peaks = time.perf_counter(), []
     command = [sys.executable, *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+        while process.returncode is None:
+            try:
+                process.wait(0.5)
+            except subprocess.TimeoutExpired:
+                with suppress(OSError):  # it has just ended
+                    peaks.append(megabytes("VmHWM", process.pid))
+    if process.returncode:
         raise RuntimeError(f"{command} failed.")
-    return Process(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
-
-
-@cache
-def fastest_peer(data: Path) -> Pipeline:
-    texts = wikipedia.take(wikipedia.paragraphs(data), PEER_TOKENS // 3)
-    return max(
-        (Pipeline(PEER_PIPELINE, PEER_COMPONENTS, n) for n in PEER_BATCH_SIZES),
-        key=lambda peer: in_fresh_process(tokens_per_second, peer, texts, "texts"),
-    )
+    return Process(time.perf_counter() - start, peaks)
 
 
 def raw_text(run: Run, tokens: int) -> Iterator[Row]:
-    source, peer = wikipedia.paragraphs(run.data), fastest_peer(run.data)
-    ours, theirs = [], []
-    for _ in range(run.repeats):
-        texts = wikipedia.take(source, tokens)
-        ours.append(in_fresh_process(tokens_per_second, STARTER, texts, "texts"))
-        texts = wikipedia.take(texts, min(tokens, PEER_TOKENS))
-        theirs.append(in_fresh_process(tokens_per_second, peer, texts, "texts"))
-    yield Row(
-        f"Tags, parse and entities from raw text, tokens a second, {tokens:,} tokens",
-        median(ours),
-        median(theirs),
-        PEER_PIPELINE,
-        Target("≥", 15, of_ratio=True),
-        decimals=0,
-        details={"ours": ours, "peer": theirs, "batch_size": peer.batch_size},
-    )
+    pipelines = {
+        side: STARTER if side == OURS else fastest_peer(run.data, PEER_COMPONENTS)
+        for side in run.sides
+    }
+    title = f"Tags, parse and entities from raw text, {tokens:,} tokens"
+    yield race(run, title, pipelines, tokens, "texts", 15)
 
 
 def tokenizing(run: Run) -> Iterator[Row]:
@@ -125,32 +105,43 @@ def tokenizing(run: Run) -> Iterator[Row]:
             yield Row(f"Tokens a second, {title}", ours, peer, name, decimals=0)
 
 
-def annotating(run: Run, megabytes: int) -> Iterator[Row]:
-    whole, tenth = (
-        Corpus(f"{size:g}mb", "Wikipedia", megabytes=size).raw(run)
-        for size in (megabytes, megabytes / 10)
+def part_of_starter(run: Run, components: tuple[str, ...]) -> Path:
+    names = spacy.load(STARTER.name).component_names
+    nlp = spacy.load(
+        STARTER.name,
+        exclude=[name for name in names if name not in components],
+        config={"nlp.tokenizer.@tokenizers": TOKENIZER},
     )
+    nlp.to_disk(folder := run.work / "-".join(components))
+    return folder
 
-    def annotate(path: Path, *options: object) -> Process:
+
+def annotating(run: Run, size: int, only: tuple[str, ...] = ()) -> Iterator[Row]:
+    """size: In MB.
+    only: Of the starter's components. With fewer, the cost of writing shows more.
+    """
+    text = Corpus(f"{size}mb", "Wikipedia", megabytes=size).raw(run)
+    pipeline = part_of_starter(run, only) if only else STARTER.name
+
+    def annotate(*options: object) -> Process:
         with run.scratch() as scratch:
             output = "-o", scratch / "out.jsonl"
-            return run_python(
-                *DEEPNL, "annotate", STARTER.name, path, *output, *options
-            )
+            return run_python(*DEEPNL, "annotate", pipeline, text, *output, *options)
 
-    pipe, one = run_python("-c", PIPE, whole), annotate(whole)
-    two, small = annotate(whole, "--workers", 2), annotate(tenth)
-    title = f"`annotate`, {megabytes} MB"
-    is_judged = megabytes >= 100
-    for name, ours, peer, peer_name, least in (
+    pipe, one = run_python("-c", PIPE, pipeline, text), annotate()
+    title = f"`annotate`, {', '.join(only) or 'the starter'}, {size} MB"
+    for measure, ours, peer, peer_name, least in (
         ("kB a second", one, pipe, "`nlp.pipe`", 0.8),
-        ("two workers", two, one, "one", 1.7),
+        ("two workers", annotate("--workers", 2), one, "one", 1.7),
     ):
-        rates = (1000 * megabytes / side.seconds for side in (ours, peer))
-        target = Target("≥", least, of_ratio=True) if is_judged else None
-        yield Row(f"{title}, {name}", next(rates), next(rates), peer_name, target, 0)
-    for peer, name in ((small, "a tenth of the text"), (pipe, "`nlp.pipe`")):
-        yield Row(f"{title}, peak MB", one.megabytes, peer.megabytes, name, decimals=0)
+        rate, peer_rate = (1000 * size / side.seconds for side in (ours, peer))
+        target = Target("≥", least, of_ratio=True) if size >= 100 else None
+        yield Row(f"{title}, {measure}", rate, peer_rate, peer_name, target, 0)
+    for peak, peer_name in (
+        (one.peaks[len(one.peaks) // 2], "halfway"),
+        (pipe.peaks[-1], "`nlp.pipe`"),
+    ):
+        yield Row(f"{title}, peak MB", one.peaks[-1], peak, peer_name, decimals=0)
 
 
 def starting(run: Run) -> Iterator[Row]:
@@ -187,7 +178,7 @@ CASES = {
     "tokenizer": tokenizing,
     "raw-text-20k": partial(raw_text, tokens=20_000),
     "raw-text-1m": partial(raw_text, tokens=1_000_000),
-    "annotate-8mb": partial(annotating, megabytes=8),
-    "annotate-100mb": partial(annotating, megabytes=100),
+    "annotate-8mb": partial(annotating, size=8),
+    "annotate-100mb": partial(annotating, size=100, only=("tagger", "pos", "ner")),
     "start-up": starting,
 }
