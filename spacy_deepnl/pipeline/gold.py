@@ -60,7 +60,8 @@ def _align(example: Example, signature: bytes) -> Indices:
     known = _alignments.get(example.reference)
     if known is None or known[0] != signature:
         x2y = example.alignment.x2y
-        indices, ends = numpy.append(x2y.data, -1), x2y.lengths.cumsum()
+        indices = numpy.append(x2y.data, numpy.int64(-1))
+        ends = x2y.lengths.cumsum()
         places = numpy.where(x2y.lengths > 0, [ends - x2y.lengths, ends - 1], -1)
         known = _alignments[example.reference] = signature, indices[places].astype("q")
     return known[1]

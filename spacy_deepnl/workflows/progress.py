@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from tqdm import TqdmWarning
-lazy from tqdm.auto import tqdm
 
 from spacy_deepnl.workflows.curves import Curves
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore", TqdmWarning)  # a notebook without ipywidgets
+    from tqdm.auto import tqdm
 
 
 class _Bar(tqdm):  # type: ignore[misc]
