@@ -128,20 +128,20 @@ def annotating(run: Run, size: int, only: tuple[str, ...] = ()) -> Iterator[Row]
             output = "-o", scratch / "out.jsonl"
             return run_python(*DEEPNL, "annotate", pipeline, text, *output, *options)
 
-    pipe, one = run_python("-c", PIPE, pipeline, text), annotate()
-    title = f"`annotate`, {', '.join(only) or 'the starter'}, {size} MB"
-    for measure, ours, peer, peer_name, least in (
-        ("kB a second", one, pipe, "`nlp.pipe`", 0.8),
-        ("two workers", annotate("--workers", 2), one, "one", 1.7),
-    ):
-        rate, peer_rate = (1000 * size / side.seconds for side in (ours, peer))
+    def speeds(measure: str, sides: list[Process], peer_name: str, least: float) -> Row:
+        ours, peer = (1000 * size / side.seconds for side in sides)
         target = Target("≥", least, of_ratio=True) if size >= 100 else None
-        yield Row(f"{title}, {measure}", rate, peer_rate, peer_name, target, 0)
+        return Row(f"{title}, {measure}", ours, peer, peer_name, target, 0)
+
+    title = f"`annotate`, {', '.join(only) or 'the starter'}, {size} MB"
+    pipe, one = run_python("-c", PIPE, pipeline, text), annotate()
+    yield speeds("kB a second", [one, pipe], "`nlp.pipe`", 0.8)
     for peak, peer_name in (
         (one.peaks[len(one.peaks) // 2], "halfway"),
         (pipe.peaks[-1], "`nlp.pipe`"),
     ):
         yield Row(f"{title}, peak MB", one.peaks[-1], peak, peer_name, decimals=0)
+    yield speeds("two workers", [annotate("--workers", 2), one], "one", 1.7)
 
 
 def starting(run: Run) -> Iterator[Row]:
