@@ -51,6 +51,7 @@ def describe(path):
             sorted(doc.cats.items()),
             [(t.text, t.tag_, t.pos_, t.dep_, t.head.i, t.vector) for t in doc],
             [(s.start, s.end, s.label_, s.id_, s.kb_id_) for s in spans],
+            [t.lemma_ for t in doc if t.lemma_],
             [_extensions(item) for item in [*doc, *spans]],
             [p.rank("Flash") for _, p in nlp.pipeline if hasattr(p, "rank")],
         ]
@@ -90,6 +91,7 @@ def gold_docs():
             [person, verb, "New", "York", "!"],
             tags=["NNP", "VBD", "NNP", "NNP", "."],
             pos=["PROPN", "VERB", "PROPN", "PROPN", "PUNCT"],
+            lemmas=[person, verb.removesuffix("ed"), "New", "York", "!"],
             heads=[1, 1, 3, 1, 1],
             deps=["nsubj", "ROOT", "compound", "obj", "punct"],
             ents=["B-PER", "O", "B-LOC", "I-LOC", "O"],
@@ -99,11 +101,33 @@ def gold_docs():
     ]
 
 
-def _labeller(task, name, output, **options):
-    encoder = f"components.{name}.model.tok2vec"
-    small = {f"{encoder}.width": 16, f"{encoder}.embedding_width": 8}
+def _labeller(task, name, output, data=None, **options):
+    """Each width in the component's config is made small."""
+    config = spacy_deepnl.make_config(task)["components"][name]
+    small = {
+        f"components.{name}.{key}": 8 if "embedding" in key else 32
+        for key in spacy.util.dict_to_dot(config)
+        if key.endswith("width")
+    }
     small |= {"training.max_steps": 80, "training.max_epochs": 0}
-    spacy_deepnl.train(task, gold_docs(), output=output, overrides=small, **options)
+    data = data or gold_docs()
+    spacy_deepnl.train(task, data, output=output, overrides=small, **options)
+
+
+def _roles(output):
+    rows = "Ada - (ARG0*)\n{0} {0} (V*)\nNew - (ARG1*\nYork - *)\n! - *\n\n"
+    data = output.with_name("roles.conll")
+    data.write_text("".join(map(rows.format, ["spilled", "love", "left"] * 3)))
+    _labeller("parser", "parser", base := output.with_name("base"))
+    _labeller("srl", "srl", output, data, base=base)
+
+
+def _lemmatizer(output):
+    _labeller("tag", "tagger", output)
+    nlp = spacy.load(output)
+    examples = [spacy.training.Example(nlp.make_doc(d.text), d) for d in gold_docs()]
+    nlp.add_pipe("deepnl_lemmatizer", "lemmatizer").initialize(lambda: examples)
+    nlp.to_disk(output)
 
 
 def _vectors(output, **options):
@@ -159,6 +183,9 @@ BUILDERS = {
     "tagger": lambda output: _labeller("tag", "tagger", output),
     "pos": lambda output: _labeller("pos", "pos", output),
     "ner": _ner_with_resources,
+    "parser": lambda output: _labeller("parser", "parser", output),
+    "srl": _roles,
+    "lemmatizer": _lemmatizer,
     "sentiment": _sentiment,
     "senses": lambda output: _vectors(output, method="senses"),
     "idioms": _idioms,

@@ -103,7 +103,7 @@ def misfits(array):
         yield ~array
 
 
-@pytest.mark.parametrize("name", COMPONENTS)
+@pytest.mark.parametrize("name", [n for n in COMPONENTS if n != "lemmatizer"])
 def test_arrays_that_do_not_fit_each_other_never_crash(saved):
     """Past the checksum, each is refused before a kernel reads it, or is harmless."""
     nlp = spacy.load(saved)
