@@ -65,7 +65,7 @@ class Sorter:
 
         annotated_only: Choose between just those two.
         """
-        kinds = defaultdict(list)
+        kinds: dict[str, list[Any]] = defaultdict(list)
         for _, run in groupby(list_items(test), _run_key):
             items = list(run)
             if not annotated_only and (
