@@ -318,7 +318,9 @@ def _cross_entropy(scores: Floats, gold: Table) -> tuple[float, Table]:
 
 def _single_words(lexicons: dict[str, list[str]]) -> Iterator[list[str]]:
     for name, entries in lexicons.items():
-        words = [entry for entry in entries if " " not in entry]
-        if phrases := len(entries) - len(words):
-            logger.warning(f"{name}: entries of several words left out: {phrases:,}")
+        # Links and @names have no pieces, and one of them would stand for all.
+        pieces = numpy.diff(spell_pieces(list(entries))[2])
+        words = [e for e, n in zip(entries, pieces, strict=True) if n and " " not in e]
+        if others := len(entries) - len(words):
+            logger.warning(f"{name}: phrases, links and @names left out: {others:,}")
         yield words

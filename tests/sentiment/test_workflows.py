@@ -178,6 +178,16 @@ def test_lexicons_cover_words_that_training_lacks(
     assert [best(doc) for doc in nlp.pipe(["Splendid", "rubbish"])] == list(THREE[:2])
 
 
+def test_a_lexicons_entry_never_stands_for_all_names_or_links(
+    records, words, quick_train, tmp_path, caplog
+):
+    entries = [*words["positive"], "@>-->--", "https://example.com"]
+    (tmp_path / "praise").write_text("\n".join(entries))
+    nlp = quick_train(records(100, negated=0), gazetteers=[tmp_path / "praise"])
+    assert "phrases, links and @names left out: 2" in caplog.text
+    assert nlp("@ann https://example.org").cats == {"positive": 0.5, "negative": 0.5}
+
+
 def test_chinese(quick_train):
     data = [{"text": "房间很干净", "label": 1}, {"text": "房间太脏了", "label": 0}]
     assert best(quick_train(data, lang="zh")("干净的酒店")) == "positive"
@@ -243,6 +253,7 @@ def test_the_starter():
         "The table is in the kitchen.": "neutral",
     }
     assert {doc.text: best(doc) for doc in nlp.pipe(expected)} == expected
+    assert nlp("@ann xqzv, https://example.org!").cats["neutral"] == 1
     assert nlp.get_pipe("sentiment").cfg["longest"] > 0
     folder = files("spacy_deepnl.starter") / "pipeline" / "sentiment"
     assert sum(len(file.read_bytes()) for file in folder.iterdir()) < 4e6
