@@ -215,6 +215,13 @@ def test_batches_threads_and_a_full_cache_change_nothing(
     assert all_values(docs) == expected
 
 
+def test_the_vocabs_vectors_change_nothing(nlp, sentiment_folder, texts, all_values):
+    other = spacy.load(sentiment_folder)
+    for word in [*TEXT.split(), *texts[2].split()]:
+        other.vocab.set_vector(word, numpy.ones(32, "float32"))
+    assert all_values(other.pipe(texts)) == all_values(nlp.pipe(texts))
+
+
 def test_predictions_follow_the_weights(nlp, records, examples_of):
     before = nlp(TEXT).cats
     nlp.update(examples_of(nlp, records(20)), sgd=Adam(0.1))
