@@ -70,5 +70,6 @@ def _marks(nlp: Language, morphs: list[str], texts: Iterable[str]) -> Iterator[b
                 seen[morph] += 1
                 starts.append(start)
         if starts:
-            marked = {span.start_char for span in nlp(text).spans["morphs"]}
+            doc = nlp(text)  # its span groups die with it
+            marked = {span.start_char for span in doc.spans["morphs"]}
             yield from (start in marked for start in starts)
