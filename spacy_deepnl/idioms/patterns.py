@@ -97,7 +97,8 @@ class Grammar:
         forms = english.participles(verb.text)
         if not (verb.forms and forms and (is_led or verb.text in english.LIGHT_VERBS)):
             return None
-        participle = Word(forms[0], (*forms[1:], *self.forms.get(verb.text, ())))
+        # A lemma matches a Word's text, so that is the form in -ed, and never "run".
+        participle = Word(forms[-1], (*forms[:-1], *self.forms.get(verb.text, ())))
         return [
             *rest[start:end],
             Symbol.PASSIVE,

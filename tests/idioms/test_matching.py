@@ -108,6 +108,7 @@ def test_a_passive_is_marked_and_not_merged(merger, idiom, text, own):
         ("spill the beans", "the beans have spilled"),
         ("spill the beans", "the beans were spilling"),
         ("spill the beans", "the beans were hot and spilled"),
+        ("run the show", "the show is running"),
         ("cover story", "the story was covered"),
         ("go the distance", "the distance is gone"),
         ("down the drain", "the drain was downed"),
@@ -116,7 +117,8 @@ def test_a_passive_is_marked_and_not_merged(merger, idiom, text, own):
 def test_what_only_looks_like_a_passive(merger, idiom, text):
     nlp = merger([idiom])
     words = text.split()
-    lemmas = ["spill" if word.startswith("spill") else word for word in words]
+    verb = idiom.split()[0]
+    lemmas = [verb if word.startswith(verb) else word for word in words]
     assert not nlp(Doc(nlp.vocab, words, lemmas=lemmas)).spans["idioms"]
 
 
