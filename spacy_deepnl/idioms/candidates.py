@@ -152,7 +152,7 @@ class Candidates:
         hyphens = [self.text.numbers.get(hyphen, -1) for hyphen in HYPHENS]
         for block, words, (starts, ends, phrases), is_name in self._all_uses():
             weights = block.weights_at(starts)
-            beside = np.append(words, 0)[[starts - 1, ends]]
+            beside = np.pad(words, (0, 1))[[starts - 1, ends]]
             np.add.at(counts, phrases, weights)
             np.add.at(names, phrases, weights * is_name)
             np.add.at(
@@ -190,7 +190,7 @@ class Candidates:
             [self.text.numbers.get(mark, -1) for mark in kind]
             for kind in (QUOTATION_MARKS, ",.")
         )
-        padded = np.append(words, [0, 0])
+        padded = np.pad(words, (0, 2))
         closing = padded[ends + np.isin(padded[ends], stops)]
         return np.isin(padded[starts - 1], marks) & np.isin(closing, marks)
 
