@@ -15,7 +15,7 @@ from spacy_deepnl.vectors.terms import BOUNDARY
 from spacy_deepnl.vectors.training import Floats
 
 # A wide context shows what a phrase is about; a narrow one, what kind of thing it is.
-WIDE_WINDOW, NARROW_WINDOW = 10, 3
+WIDE_WINDOW, NARROW_WINDOW = 20, 3
 COMMON_SHARE = 1e-4  # a word this frequent has half its weight in a context
 CENTRE_ROWS = 20_000
 PHRASES_PER_DIMENSION = 20  # with fewer, a learned composition would only recite them
@@ -27,7 +27,7 @@ class Similarities(NamedTuple):
     vector: Numbers  # of the phrase's own vector and the sum of its words'
     context: Numbers  # of the mean of the words around its uses, and that sum
     composed: Numbers  # of both, and what its words make in the corpus's other phrases
-    modifier: Numbers  # of its vector and wide context, and its words but the head
+    modifier: Numbers  # of its wide context, and its words but the head
     head: Numbers  # of its vector and narrow context, and its head
 
 
@@ -64,7 +64,7 @@ def measure_similarities(
         _cosines(own, summed),
         _cosines(wide, summed),
         composed,
-        _cosines(own / 2 + wide, modifiers),
+        _cosines(wide, modifiers),
         _cosines(own + narrow, heads),
     )
 

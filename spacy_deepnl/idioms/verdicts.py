@@ -21,7 +21,7 @@ Flags = NDArray[np.bool_]
 # For standard deviations over the corpus's collocations. Association alone tells
 # nothing, but words that mostly occur together look alike for that reason.
 SIMILARITY_WEIGHT, VARIANTS_WEIGHT, ASSOCIATION_WEIGHT = 0.9, 0.1, 0.3
-MODIFIER_SHARE = 0.6  # of the similarity; the head has the rest
+MODIFIER_SHARE = 0.65  # of the similarity; the head has the rest
 # Writers put a figure of speech in quotation marks, and make titles of it.
 QUOTED_WEIGHT, TITLE_WEIGHT = 0.3, 0.3
 QUOTED_PRIOR = 0.2  # added to both the count and the expected count
