@@ -1,5 +1,6 @@
 import os
 import random
+import sys
 
 import numpy
 import pytest
@@ -157,3 +158,24 @@ def finite_differences():
         return result
 
     return gradient
+
+
+@pytest.fixture(scope="session")
+def count_calls():
+    """Measures work, since a test must not be timed."""
+
+    def count(function, *arguments, **options):
+        calls = 0
+
+        def tick(*_):
+            nonlocal calls
+            calls += 1
+
+        sys.setprofile(tick)
+        try:
+            function(*arguments, **options)
+        finally:
+            sys.setprofile(None)
+        return calls
+
+    return count
