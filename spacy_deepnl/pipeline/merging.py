@@ -7,7 +7,8 @@ import numpy
 from spacy.attrs import IDS
 from spacy.tokens import Doc, Span, Token
 
-# `Doc.retokenize` ends by calling this. Its own checks take quadratic time.
+# `Doc.retokenize` ends by calling this, but first seeks each span in a list of the
+# others, which takes quadratic time. It is private, so check it with each new spaCy.
 from spacy.tokens._retokenize import _merge  # type: ignore[attr-defined]
 
 from spacy_deepnl.corpus.frames import frame_keys, realign_frames
