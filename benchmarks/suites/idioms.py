@@ -164,7 +164,7 @@ def figurative(run: Run, vectors: bool) -> Iterator[Row]:
 
 
 def starter(run: Run) -> Iterator[Row]:
-    nlp = spacy.load("spacy_deepnl", enable=["idioms"])
+    nlp = spacy.load("spacy_deepnl")  # its lemmas and sentences bear on the matches
     pipe: Any = nlp.get_pipe("idioms")
     uses = [
         u for u in idiom_data.magpie(run.data) if starter_idioms.split_of(u) == "test"
