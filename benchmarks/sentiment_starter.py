@@ -1,17 +1,11 @@
-"""Trains the starter's sentiment component, on openly licensed data only.
-
-python -m benchmarks.sentiment_starter DATA    replaces it, and leaves the others alone
-"""
+"""Trains the starter's sentiment component, on openly licensed data only."""
 
 import random
-import shutil
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import spacy
 from spacy.language import Language
 
 import spacy_deepnl
@@ -20,7 +14,6 @@ from spacy_deepnl.models.sentiment import features_of
 from .sentiment_data import POLAR, Record, dynasent, goemotions, vader_valences
 
 NAME = "sentiment"
-PACKAGE = Path(__file__).parents[1] / "spacy_deepnl"
 FEATURES = 80_000  # about 2.4 MB
 DEV_TEXTS = 600  # of DynaSent, and twice as many of GoEmotions
 PATTERNED_TEXTS = 3000
@@ -112,13 +105,3 @@ def add_sentiment(starter: Language, data: Path) -> None:
     table.shrink(0)
     pipe: Any = starter.add_pipe("deepnl_sentiment", NAME)
     pipe.from_bytes(trained.to_bytes(exclude=["vocab"]), exclude=["vocab"])
-    others = [source for source in starter.meta["sources"] if source not in SOURCES]
-    starter.meta["sources"] = others + SOURCES
-
-
-if __name__ == "__main__":
-    folder = PACKAGE / "starter" / "pipeline"
-    nlp = spacy.load(folder, exclude=[NAME])
-    add_sentiment(nlp, Path(sys.argv[1]))
-    nlp.to_disk(folder)
-    shutil.copy(folder / "meta.json", PACKAGE)

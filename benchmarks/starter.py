@@ -79,11 +79,13 @@ def add_senses(starter: Language, run: Run) -> None:
         matrix[:] = rounded(matrix, 15)
 
 
+# In order. Those before the parser give the same results in a pipeline that has none.
 BUILDERS: dict[str, Callable[[Language, Run], None]] = {
-    **{name: partial(add_shrunk, name) for name in starter_models.FULL_SIZE},
+    **{n: partial(add_shrunk, n) for n in ("tagger", "pos", "lemmatizer", "ner")},
     "sentiment": lambda nlp, run: sentiment_starter.add_sentiment(nlp, run.data),
-    "idioms": lambda nlp, run: starter_idioms.add_idioms(nlp, run.data, run.work),
     "senses": add_senses,
+    **{n: partial(add_shrunk, n) for n in ("parser", "srl")},
+    "idioms": lambda nlp, run: starter_idioms.add_idioms(nlp, run.data, run.work),
 }
 
 

@@ -1,10 +1,5 @@
-"""Builds the starter's idiom merger, and leaves its other components as they are.
+"""Trains the starter's idiom merger, on openly licensed data only."""
 
-python -m benchmarks.starter_idioms DATA WORK
-"""
-
-import shutil
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -19,7 +14,6 @@ from spacy_deepnl.models.figurative import embeddings_of
 from . import idiom_data, idiom_models
 from .run import OURS, Run
 
-PACKAGE = Path(__file__).parents[1] / "spacy_deepnl"
 # Model-labelled: everyday idioms, which an encyclopaedia seldom uses.
 WRITTEN = Path(__file__).with_suffix(".txt")
 NAME = "idioms"
@@ -71,8 +65,6 @@ def add_idioms(starter: Language, data: Path, work: Path) -> None:
     wanted = {*pipe.idioms, *read_phrases(APPROVED)}
     pipe.lexicon.add(i for i in found.lexicon.idioms.values() if i.phrase in wanted)
     pipe.lexicon.units = _commonest_units(found)
-    others = [s for s in starter.meta.get("sources", []) if s not in SOURCES]
-    starter.meta["sources"] = others + SOURCES
 
 
 def _written_uses() -> Iterator[idiom_data.Use]:
@@ -94,11 +86,3 @@ def _commonest_units(found: Any) -> dict[str, float]:
     order = (-findings.columns["count"]).argsort(kind="stable").tolist()
     common = [words for i in order if (words := findings.words[i]) in units][:UNITS]
     return {words: units[words] for words in common}
-
-
-if __name__ == "__main__":
-    folder = PACKAGE / "starter" / "pipeline"
-    nlp = spacy.load(folder, exclude=[NAME])
-    add_idioms(nlp, Path(sys.argv[1]), Path(sys.argv[2]))
-    nlp.to_disk(folder)
-    shutil.copy(folder / "meta.json", PACKAGE)

@@ -13,8 +13,8 @@ from .corpora import WHOLE
 from .datasets import EWT, POS, UNER
 from .models import kept, our_model
 from .run import OURS, Run
-from .starter_roles import train_roles
 from .suites.parser import EWT as EWT_TREES
+from .suites.srl import labeller
 
 EWT_POS = replace(EWT, name="ewt-pos", task=POS)
 
@@ -79,14 +79,6 @@ def parser(run: Run) -> Path:
     return our_model(run, EWT_TREES)
 
 
-def roles(run: Run) -> Path:
-    def train(scratch: Path) -> Path:
-        train_roles(parser(run), run.data).to_disk(scratch / "model")
-        return scratch / "model"
-
-    return kept(run, run.work / OURS / "starter-roles", train)
-
-
 def senses(run: Run) -> Path:
     def train(scratch: Path) -> Path:
         sizes = {"dim": 48, "min_count": 100, "sense_min_count": 1000}
@@ -104,5 +96,5 @@ FULL_SIZE = {
     "lemmatizer": lemmatizer,
     "ner": ner,
     "parser": parser,
-    "srl": roles,
+    "srl": labeller,
 }

@@ -5,6 +5,7 @@ from typing import Any
 
 from spacy.language import Language
 
+from spacy_deepnl.vectors.table import component_vectors
 from spacy_deepnl.workflows.curves import history_of
 from spacy_deepnl.workflows.pipelines import Pipeline, load_pipeline
 lazy from spacy_deepnl import widgets
@@ -38,7 +39,11 @@ def explore(
     reading: dict[str, Any] = {"encoding": encoding, "text_column": text_column}
     if gold is None and gold_options:
         raise TypeError(f"explore() takes {', '.join(gold_options)} only with gold=")
-    factories = {nlp.get_pipe_meta(name).factory for name in nlp.pipe_names}
+
+    def factory_of(name: str) -> str:
+        return nlp.get_pipe_meta(name).factory
+
+    factories = set(map(factory_of, nlp.pipe_names))
 
     def explorers() -> Iterator[widgets.Explorer]:
         if gold is not None:
@@ -49,7 +54,7 @@ def explore(
             yield widgets.AnnotationExplorer(nlp, text)
         if "deepnl_sentiment" in factories:
             yield widgets.SentimentExplorer(nlp, text)
-        if "deepnl_senses" in factories:
+        if "deepnl_senses" in map(factory_of, nlp.component_names):  # even disabled
             yield widgets.SenseExplorer(nlp)
         if "deepnl_idiom_merger" in factories:
             yield widgets.IdiomExplorer(nlp, text)
@@ -63,4 +68,4 @@ def explore(
 
 
 def _has_vectors(nlp: Language) -> bool:
-    return nlp.vocab.vectors.n_keys > 0
+    return nlp.vocab.vectors.n_keys > 0 or component_vectors(nlp) is not None

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spacy_deepnl.corpus.arrays import DiskArray
 from spacy_deepnl.corpus.encoder import Ids
-from spacy_deepnl.corpus.tokens import TokenCorpus
+lazy from spacy_deepnl.corpus.arrays import DiskArray
+lazy from spacy_deepnl.corpus.tokens import TokenCorpus
 
 Numbers = NDArray[np.float64]
 

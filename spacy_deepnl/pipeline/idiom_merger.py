@@ -18,9 +18,7 @@ from thinc.api import (
     set_dropout_rate,
 )
 
-from spacy_deepnl.corpus.phrases import read_phrases
 from spacy_deepnl.files import InputError, excerpt
-from spacy_deepnl.idioms.chunking import segment_query
 from spacy_deepnl.idioms.lexicon import Idiom, Lexicon
 from spacy_deepnl.idioms.patterns import Word, split_phrase
 from spacy_deepnl.idioms.text import fold
@@ -32,9 +30,11 @@ from spacy_deepnl.pipeline.idiom_annotations import (
     register_idiom_extensions,
     store_idiom,
 )
-from spacy_deepnl.pipeline.idiom_gold import LABEL, GoldIdioms
 from spacy_deepnl.pipeline.idiom_matches import Found, locate, uses_of
-from spacy_deepnl.pipeline.merging import merge_spans
+lazy from spacy_deepnl.corpus.phrases import read_phrases
+lazy from spacy_deepnl.idioms.chunking import segment_query
+lazy from spacy_deepnl.pipeline.idiom_gold import LABEL, GoldIdioms
+lazy from spacy_deepnl.pipeline.merging import merge_spans
 
 logger = logging.getLogger(__name__)
 

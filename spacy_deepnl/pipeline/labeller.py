@@ -13,8 +13,8 @@ from spacy_deepnl.models.encoder import is_window_encoder
 from spacy_deepnl.models.tagger import clear_labels, set_labels
 from spacy_deepnl.pipeline.decoder import Decoder, WindowDecoder
 from spacy_deepnl.pipeline.gold import Gold, Indices, align_gold
-from spacy_deepnl.pipeline.gpu_decoder import GpuDecoder, fits_gpu
 from spacy_deepnl.pipeline.learner import UNKNOWN, WordLearner, vary_sequences
+lazy from spacy_deepnl.pipeline.gpu_decoder import GpuDecoder, fits_gpu
 
 __all__ = ["UNKNOWN", "Scored", "SequenceLabeller"]
 

@@ -12,10 +12,6 @@ from spacy.tokens import Doc, Span, Token
 from spacy.training import Example
 from spacy.vectors import Vectors
 
-from spacy_deepnl.corpus.records import is_missing
-from spacy_deepnl.corpus.sources import iter_items
-from spacy_deepnl.corpus.tokens import TokenCorpus
-from spacy_deepnl.corpus.uses import find_uses, is_form_of
 from spacy_deepnl.files import InputError, excerpt
 from spacy_deepnl.models.contexts import Floats, Tokens
 from spacy_deepnl.models.senses import DocSenses, Holder, SenseTables, build_sense_model
@@ -24,11 +20,15 @@ from spacy_deepnl.pipeline.sense_annotations import (
     register_sense_extensions,
     store_senses,
 )
-from spacy_deepnl.vectors.descriptions import Describer
-from spacy_deepnl.vectors.epochs import Report
-from spacy_deepnl.vectors.induction import induce_senses
-from spacy_deepnl.vectors.senses import Plan, learn_encoder, make_plan
-from spacy_deepnl.vectors.teaching import fit_senses
+lazy from spacy_deepnl.corpus.records import is_missing
+lazy from spacy_deepnl.corpus.sources import iter_items
+lazy from spacy_deepnl.corpus.tokens import TokenCorpus
+lazy from spacy_deepnl.corpus.uses import find_uses, is_form_of
+lazy from spacy_deepnl.vectors.descriptions import Describer
+lazy from spacy_deepnl.vectors.epochs import Report
+lazy from spacy_deepnl.vectors.induction import induce_senses
+lazy from spacy_deepnl.vectors.senses import Plan, learn_encoder, make_plan
+lazy from spacy_deepnl.vectors.teaching import fit_senses
 
 logger = logging.getLogger(__name__)
 
@@ -69,8 +69,10 @@ class SenseTagger(StaticComponent):
         """Those that have senses, from the most frequent."""
         return list(self.tables.inventory.words)
 
-    def word_vectors(self) -> Vectors:
-        """Those of the content words that describe senses, without any context."""
+    def word_vectors(self) -> Vectors | None:
+        """Those of the content words that describe senses; None before training."""
+        if self.model.attrs["holder"].tables is None:
+            return None
         words = self.tables.inventory.glossary
         table = self.tables.encoder.word_vectors(words)
         return Vectors(strings=StringStore(words), data=table, keys=words)

@@ -13,7 +13,6 @@ from spacy.vocab import Vocab
 from thinc.api import Optimizer, set_dropout_rate
 
 from spacy_deepnl.corpus.classes import NEGATIVE, NEUTRAL, POSITIVE, SENTIMENTS
-from spacy_deepnl.corpus.labelled import DEV_MARK, own_cats
 from spacy_deepnl.files import InputError
 from spacy_deepnl.kernels import Words, class_probabilities, spell_pieces, write_cats
 from spacy_deepnl.layers.negation import GATES, Floats
@@ -34,6 +33,7 @@ from spacy_deepnl.pipeline.sentiment_scores import (
     fit_calibration,
     softmax,
 )
+lazy from spacy_deepnl.corpus.labelled import DEV_MARK, own_cats
 lazy from spacy_deepnl.pipeline.sentiment_vectors import component_vectors
 
 COUNTED_AT_ONCE = 512  # texts

@@ -11,7 +11,7 @@ from spacy.training import Example
 from spacy.util import registry
 lazy from scipy.optimize import minimize
 
-from spacy_deepnl.corpus.labelled import own_cats
+lazy from spacy_deepnl.corpus.labelled import own_cats
 
 Table = NDArray[numpy.floating[Any]]  # (texts, classes)
 

@@ -170,19 +170,20 @@ class WordVectors:
         """Each `word`, its k-means `cluster` and its `similarity` to the centre.
 
         k: By default 100, or a tenth of the words if that is less.
-        limit: Cluster only the first rows, which in most tables are the most frequent.
+        limit: Cluster only the first words, which in most tables are the most frequent.
         iterations: The most to run; they stop sooner once nearly no word moves.
         """
         _check_least(1, k=k, limit=limit, iterations=iterations)
         _check_least(0, seed=seed)
-        names = self._names[:limit]
+        names = self._names if limit is None else self.words_by_key[:limit]
         k = k or max(1, min(100, len(names) // 10))
         if k > len(names):
             raise InputError(
                 f"asked for {k:,} clusters of {len(names):,} words; ask for fewer",
                 self._path,
             )
-        found = k_means(self._units[:limit], k, seed=seed, iterations=iterations)
+        units = self._units if limit is None else self.unit_vectors(names)
+        found = k_means(units, k, seed=seed, iterations=iterations)
         return [
             {"word": word, "cluster": cluster, "similarity": cosine}
             for word, cluster, cosine in zip(names, *found, strict=True)

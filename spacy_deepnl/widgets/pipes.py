@@ -24,18 +24,20 @@ class Runner:
     """
 
     def __init__(self, nlp: Language, pipe: Any) -> None:
-        names = nlp.pipe_names[: nlp.pipe_names.index(pipe.name) + 1]
-        earlier = map(nlp.get_pipe_meta, names[:-1])
+        before = nlp.component_names[: nlp.component_names.index(pipe.name)]
+        names = [name for name in before if name in nlp.pipe_names]
+        earlier = map(nlp.get_pipe_meta, names)
         if not any(m.retokenizes or _STARTS in m.assigns for m in earlier):
-            names = [pipe.name]
-        self._nlp, self._skipped = nlp, [n for n in nlp.pipe_names if n not in names]
+            names = []
+        self._nlp, self._pipe = nlp, pipe
+        self._skipped = [name for name in nlp.pipe_names if name not in names]
         self._tokens: dict[str, Any] = {}
         self._last: tuple[str, Doc] | None = None
 
     def __call__(self, text: str) -> Doc:
         if self._last is None or self._last[0] != text:
             doc = self._tokenise(whole_characters(text))
-            self._last = text, self._nlp(doc, disable=self._skipped)
+            self._last = text, self._pipe(self._nlp(doc, disable=self._skipped))
         return self._last[1]
 
     def _tokenise(self, text: str) -> Doc:
@@ -50,11 +52,10 @@ class Runner:
         return doc.from_array(_COLUMNS[-1:], norms.copy())
 
 
-def find_pipe(nlp: Language, factory: str) -> Any:
+def find_pipe(nlp: Language, factory: str, *, or_disabled: bool = False) -> Any:
     """The last enabled component of that kind, or None."""
-    pipes = [
-        p for name, p in nlp.pipeline if nlp.get_pipe_meta(name).factory == factory
-    ]
+    named = nlp.components if or_disabled else nlp.pipeline
+    pipes = [p for name, p in named if nlp.get_pipe_meta(name).factory == factory]
     return pipes[-1] if pipes else None
 
 

@@ -52,7 +52,7 @@ class SenseExplorer(Explorer):
     ) -> None:
         super().__init__()
         self.nlp = load_pipeline(pipeline)
-        self._pipe = find_pipe(self.nlp, "deepnl_senses")
+        self._pipe = find_pipe(self.nlp, "deepnl_senses", or_disabled=True)
         if self._pipe is None:
             command = 'spacy_deepnl.train_vectors(..., method="senses")'
             self._open_empty(lacks(self.nlp, "senses", command))
