@@ -13,10 +13,14 @@ cdef class WindowKernel:
     """Embedding table, layer norm, window layer and output layer.
 
     `table` is (rows, nI), `gain` and `shift` (nI,), `hidden` (places, nI, nH) and
-    `output` (nH, nO). The activation clips to [`low`, `high`].
+    `output` (nH, nO). The activation clips to [`low`, `high`]. With `scales`, (rows, 1),
+    the table is bytes, and each row is multiplied by its scale.
     """
 
-    cdef const float[:, ::1] table
+    cdef const float[:, ::1] table  # or its scales
+    cdef const signed char[:, ::1] levels
+    cdef bint is_scaled
+    cdef Py_ssize_t inputs
     cdef int16_t[::1] bias, low, high
     cdef Affine first, last
     cdef Py_ssize_t reach, width
@@ -35,13 +39,18 @@ cdef class WindowKernel:
         high,
         output,
         output_bias,
+        scales=None,
     ):
         places, inputs, units = hidden.shape
         if table.shape[1] != inputs or len(output) != units or places % 2 == 0:
             raise ValueError(
                 f"Layers of {table.shape}, {hidden.shape} and {output.shape} do not fit"
             )
-        self.table, self.epsilon = table, epsilon
+        self.inputs, self.epsilon, self.is_scaled = inputs, epsilon, scales is not None
+        if self.is_scaled:
+            self.levels, self.table = table, scales.reshape(len(table), 1)
+        else:
+            self.table = table
         self.reach = places // 2
         self.width = 2 * padded((units + 1) // 2)
         extra = (0, self.width - units)
@@ -76,24 +85,31 @@ cdef class WindowKernel:
     ):
         """Write the `products` of some words. Each is the sum of `columns` of the
         table's `rows`, and of a row of `extra` unless that is NULL."""
-        cdef Py_ssize_t inputs = self.table.shape[1], block = min(count, BLOCK), i, j
+        cdef Py_ssize_t inputs = self.inputs, block = min(count, BLOCK), i, j
         cdef Py_ssize_t stride = padded(inputs), width = self.first.width
         cdef Buffer scratch = Buffer((block * (width + stride) + stride) * sizeof(float))
         cdef float* y = <float*>scratch.data
         cdef float* word = y + block * width
         cdef int16_t* x = <int16_t*>(word + stride)
+        cdef const float* row
         with nogil:
             while count:
                 block = min(count, BLOCK)
                 for j in range(block * columns):
-                    prefetch_row(&self.table[rows[j], 0], inputs * sizeof(float))
+                    prefetch_row(&self.table[rows[j], 0], self.table.strides[0])
+                    if self.is_scaled:
+                        prefetch_row(&self.levels[rows[j], 0], inputs)
                 for i in range(block):
                     memset(word, 0, stride * sizeof(float))
                     if extra != NULL:
                         add(word, extra, inputs)
                         extra += inputs
                     for j in range(columns):
-                        add(word, &self.table[rows[j], 0], inputs)
+                        row = &self.table[rows[j], 0]
+                        if self.is_scaled:
+                            add_levels(word, &self.levels[rows[j], 0], row[0], inputs)
+                        else:
+                            add(word, row, inputs)
                     rows += columns
                     normalise(word, inputs, self.epsilon)
                     to_integers(word, stride, x + i * stride)
@@ -163,6 +179,14 @@ cdef inline void add(float* x, const float* y, Py_ssize_t size) noexcept nogil:
     cdef Py_ssize_t j
     for j in range(size):
         x[j] += y[j]
+
+
+cdef inline void add_levels(
+    float* x, const signed char* y, float scale, Py_ssize_t size
+) noexcept nogil:
+    cdef Py_ssize_t j
+    for j in range(size):
+        x[j] += scale * y[j]
 
 
 cdef inline void to_integers(

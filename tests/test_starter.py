@@ -1,7 +1,10 @@
+import shutil
 from pathlib import Path
 
 import pytest
 import spacy
+
+from spacy_deepnl import InputError, WordVectors, annotate
 
 TEXT = "Maria Jones has moved to Chicago."
 
@@ -28,10 +31,8 @@ def test_loading_options_are_passed_on():
         disable=["tagger"],
         config={"components.ner.threads": 2},
     )
-    assert (nlp.pipe_names, nlp.disabled) == (
-        ["ner", "sentiment", "idioms"],
-        ["tagger"],
-    )
+    assert "pos" not in nlp.component_names
+    assert "tagger" in nlp.disabled
     assert nlp.get_pipe("ner").threads == 2
 
 
@@ -41,7 +42,7 @@ def test_spacy_info_finds_its_credits(starter):
         "CC BY-SA 4.0",
         starter.meta["sources"],
     )
-    assert len(info["sources"]) == 8
+    assert len(info["sources"]) == 9
 
 
 def test_a_new_label_changes_no_prediction():
@@ -52,3 +53,69 @@ def test_a_new_label_changes_no_prediction():
     for name in ("tagger", "ner"):
         assert nlp.get_pipe(name).add_label("NEW") == 1
     assert nlp(text).to_json() == before
+
+
+def test_it_finds_lemmas_trees_and_roles(starter):
+    doc = starter("Maria Jones sold her cars.")
+    assert [t.lemma_ for t in doc[2:5]] == ["sell", "her", "car"]
+    assert [(t.text, t.dep_) for t in doc[2].children][:2] == [
+        ("Maria", "nsubj"),
+        ("cars", "obj"),
+    ]
+    (frame,) = doc._.frames
+    assert [span.label_ for span in frame.arguments] == ["ARG0", "ARG1"]
+
+
+def test_its_vectors_leave_the_vocab_to_the_user(starter):
+    assert not starter.vocab.vectors.size
+    for source in (starter, "spacy_deepnl"):
+        nearest = WordVectors(source).neighbours("violin")
+        assert "cello" in [row["word"] for row in nearest]
+
+
+def test_senses_can_be_enabled():
+    nlp = spacy.load("spacy_deepnl")
+    assert nlp.disabled == ["senses"]
+    nlp.enable_pipe("senses")
+    texts = "The bank cut interest on loans.", "The bank of the river, near the bridge."
+    assert len({nlp(text)[1]._.sense for text in texts}) == 2
+
+
+@pytest.mark.parametrize("name", ["tagger", "pos", "ner", "sentiment", "parser"])
+def test_a_component_gives_the_same_alone(starter, name):
+    texts = (Path(__file__).parents[1] / "LICENSE").read_text().split("\n\n")
+    alone = spacy.blank("en")
+    alone.add_pipe(name, source=spacy.load("spacy_deepnl"))
+    fields = {
+        "tagger": ["token_tag"],
+        "pos": ["token_pos"],
+        "ner": ["ents"],
+        "sentiment": ["cats"],
+        "parser": ["token_head", "token_dep"],
+    }[name]
+    own, mixed = (
+        [[record[field] for field in fields] for record in annotate(nlp, texts)]
+        for nlp in (starter, alone)
+    )
+    assert mixed == own
+
+
+def test_roles_without_a_parser_say_so(starter):
+    alone = spacy.blank("en")
+    alone.add_pipe("srl", source=starter)
+    with pytest.raises(InputError, match="parser"):
+        alone(TEXT)
+
+
+def test_a_copy_saved_over_it_opens_and_a_damaged_one_does_not(starter, tmp_path):
+    folder = shutil.copytree(starter.path, tmp_path / "copy")
+    model = folder / "ner" / "model.zst"
+    model.write_bytes(model.read_bytes()[:-9])
+    with pytest.raises(InputError, match="damaged"):
+        spacy.load(folder)
+    starter.to_disk(folder)
+    assert spacy.load(folder)(TEXT).to_json() == starter(TEXT).to_json()
+
+
+def test_it_fits_in_twenty_megabytes(starter):
+    assert sum(path.stat().st_size for path in starter.path.rglob("*")) <= 20e6

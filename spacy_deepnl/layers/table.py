@@ -30,7 +30,7 @@ class EmbeddingTable(Shim):
 
     index: KeyIndex
     counts: NDArray[numpy.int64]
-    weights: Any
+    _weights: Any  # bytes, from loading a shrunk table until `weights` is first read
     _scales: NDArray[numpy.float32] | None  # of each row, once shrunk
 
     def __init__(self, width: int, spread: float = INITIAL_SPREAD) -> None:
@@ -42,6 +42,22 @@ class EmbeddingTable(Shim):
         self.version = 0
         self.clear()
 
+    @property
+    def weights(self) -> Any:
+        if (held := self._weights).dtype == "int8":
+            self._weights = self.ops.xp.asarray(held * self._scales, "float32")
+        return self._weights
+
+    @weights.setter
+    def weights(self, weights: Any) -> None:
+        self._weights = weights
+
+    def on_host(self) -> dict[str, Any]:
+        """`table` and `scales`, for a kernel that can read a shrunk table as it is."""
+        if (held := self._weights).dtype == "int8":
+            return {"table": held, "scales": self._scales}
+        return {"table": self.ops.to_numpy(held), "scales": None}
+
     def clear(self) -> None:
         self._fill(KeyIndex(), numpy.zeros(1, "int64"), numpy.zeros((1, self.width)))
 
@@ -52,7 +68,7 @@ class EmbeddingTable(Shim):
         """Like `find`, but new keys get rows, and the `counted` rows of `keys` are
         added to `counts`."""
         self.version += 1
-        self._scales = None
+        self.weights, self._scales = self.weights, None
         known = len(self.index)
         rows = self.index.add(keys.ravel()).reshape(keys.shape)
         size = len(self.index)
@@ -132,8 +148,9 @@ class EmbeddingTable(Shim):
         return EmbeddingTable(self.width, self.spread).from_bytes(self.to_bytes())
 
     def to_device(self, device_type: str, device_id: int) -> None:
-        source, self.ops = self.ops, get_ops("cupy" if device_type == "gpu" else "cpu")
-        self._fill(self.index, self.counts, source.to_numpy(self.weights))
+        weights = self.ops.to_numpy(self.weights)
+        self.ops = get_ops("cupy" if device_type == "gpu" else "cpu")
+        self._fill(self.index, self.counts, weights)
 
     def to_bytes(self) -> bytes:
         size = len(self.index)
@@ -153,11 +170,14 @@ class EmbeddingTable(Shim):
         index, weights = KeyIndex(saved["keys"]), saved["weights"]
         if weights.shape != (expected := (len(index), self.width)):
             raise ValueError(f"the embedding table is {weights.shape}, not {expected}")
-        scales = saved["scales"]
-        # Either is a new array, since what msgpack gives is read-only.
-        weights = weights.copy() if scales is None else weights * scales
-        self._fill(index, saved["counts"].astype("int64"), weights)
-        self._scales = scales
+        counts, scales = saved["counts"].astype("int64"), saved["scales"]
+        if scales is None:
+            self._fill(index, counts, weights.copy())  # msgpack's is read-only
+        elif scales.shape == (len(index), 1) and weights.dtype == "int8":
+            self._fill(index, counts, weights[:0])
+            self._weights, self._scales = weights, scales.astype("float32")
+        else:
+            raise ValueError("the embedding table and its scales do not fit")
         return self
 
     @property

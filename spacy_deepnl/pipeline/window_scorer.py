@@ -35,9 +35,8 @@ class WindowScorer:
         self.lock = Lock()
         self._outputs = len(bias)
         self._version = self.table.version
-        table = tok2vec.ops.to_numpy(self.table.weights)
         self._cache = WordCache(
-            WindowKernel(table=table, **self.network),
+            WindowKernel(**self.table.on_host(), **self.network),
             self.table.index,
             self.extractor.speller,
             None if self.extractor.is_only_spelling else self.describe,

@@ -74,6 +74,19 @@ def test_scores_match_floating_point(backend, inputs, units, labels, reach, limi
     assert abs(error).max() < 0.01 * max(expected.std(), 1) * reach
 
 
+def test_a_table_of_bytes_scores_as_its_floats_do(backend):
+    rng = numpy.random.default_rng(0)
+    weights = random_weights(rng, 37, 33, 5, 1, RELU)
+    levels = rng.integers(-127, 128, (20, 37), "int8")
+    scales = rng.uniform(0, 0.02, (20, 1)).astype("f")
+    rows, slots = rng.integers(20, size=(9, 3), dtype="i"), numpy.arange(9, dtype="i")
+    bounds = numpy.array([0, 9], "i")
+    expected = reference(weights, (levels * scales)[rows].sum(1), bounds)
+    weights |= {"table": levels, "scales": scales}
+    error = score(backend, weights, rows, None, slots, bounds) - expected
+    assert abs(error).max() < 0.01
+
+
 def test_the_worst_case_does_not_overflow(backend):
     """Every word points along every unit's weights, and every unit the same way."""
     weights = random_weights(numpy.random.default_rng(0), 64, 256, 2, 2, RELU)
