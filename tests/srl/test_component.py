@@ -134,6 +134,18 @@ def test_it_works_beside_its_parser_and_is_refused_without(labeller, shown):
     assert shown(nlp(TEXT)) == FRAMES
 
 
+def test_its_own_parser_replaces_another_parsers_trees(labeller, shown):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("parser", "role_parser", source=labeller)
+    nlp.add_pipe("srl", source=labeller)
+    words = ["Ada", "saw", "the", "dog", "today", "."]
+    deps = ["nsubj", "ROOT", "det", "dobj", "npadvmod", "punct"]
+    doc = nlp(Doc(nlp.vocab, words, heads=[1, 1, 3, 1, 1, 1], deps=deps))
+    assert shown(doc) == [
+        ("saw", [("ARG0", "Ada"), ("ARG1", "the dog"), ("ARGM-TMP", "today")])
+    ]
+
+
 def test_training_without_the_parse_that_it_reads_is_explained(role_files):
     nlp = spacy.blank("en")
     nlp.add_pipe("deepnl_srl")

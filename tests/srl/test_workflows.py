@@ -76,6 +76,20 @@ def test_spacy_trains_the_ready_config_from_converted_files(
     assert shown(spacy.load(tmp_path / "out" / "model-best")(TEXT)) == FRAMES
 
 
+def test_the_command_trains_and_names_an_unclosed_bracket(role_files, tmp_path):
+    def train(path):
+        arguments = ["train", "srl", str(path), "-o", str(tmp_path / "model")]
+        return CliRunner().invoke(main, [*arguments, "--training.max_steps", "2"])
+
+    broken = tmp_path / "broken.conll"
+    broken.write_text("Ada - (ARG0*)\nsaw see (V*)\nthe - (ARG1*\ndog - *\n")
+    result = train(broken)
+    assert result.exit_code == 1
+    assert "broken.conll:3: the bracket (ARG1 in column 3 is never" in result.output
+    assert train(role_files["dev"]).exit_code == 0
+    assert spacy.load(tmp_path / "model")(TEXT).has_annotation("DEP")
+
+
 def test_evaluation_with_gold_and_with_predicted_predicates(labeller, tmp_path):
     path = tmp_path / "test.conll"
     path.write_text(
