@@ -23,6 +23,7 @@ _INSIDE = frozenset(
     ["compound", "flat", "fixed", "goeswith", "amod", "det", "nummod", "clf"]
 )
 _INSIDE_IF_BEFORE = "nmod:poss", "nmod:desc"
+_INSIDE_A_NAME = "flat", "goeswith", "nummod"
 
 
 def support_universal_labels(vocab: Vocab, doc: Doc | None = None) -> None:
@@ -75,9 +76,12 @@ def _extent(noun: Token) -> tuple[int, int]:
     start = min(
         (child.left_edge.i for child in noun.lefts if _is_inside(child)), default=noun.i
     )
-    end = noun.i + 1
-    while end < len(noun.doc) and (word := noun.doc[end]).head == noun:
-        if word.dep_.partition(":")[0] not in ("flat", "goeswith", "nummod"):
-            break
-        end += 1
+    doc, end = noun.doc, noun.i + 1
+    while doc[start].is_space and start < noun.i:
+        start += 1
+    for word in doc[end:]:
+        if not word.is_space:
+            if word.head != noun or word.dep_.partition(":")[0] not in _INSIDE_A_NAME:
+                break
+            end = word.i + 1
     return start, end

@@ -32,6 +32,14 @@ def test_spacy_train_with_the_ready_config(treebank, briefly, tmp_path):
     assert spacy.load(tmp_path / "model-best").meta["performance"]["dep_las"] == 1
 
 
+def test_the_command_trains_a_pipeline_for_raw_text(treebank, briefly, tmp_path):
+    settings = [f"--{key}={value}" for key, value in briefly.items()]
+    command = ["train", "parser", str(treebank), "-o", str(tmp_path), *settings]
+    assert "LAS: 100.00%" in CliRunner().invoke(main, command).output
+    doc = spacy.load(tmp_path)("The cats saw the dogs. The birds\nliked the books.")
+    assert [sentence.root.text for sentence in doc.sents] == ["saw", "liked"]
+
+
 def test_the_ready_config_has_the_factorys_defaults(nlp, treebank):
     other = spacy.blank("en")
     other.add_pipe("deepnl_parser", "parser")

@@ -66,6 +66,16 @@ def test_noun_chunks_survive_saving_and_sourcing(nlp, parser_folder):
         assert [chunk.text for chunk in doc.noun_chunks] == expected
 
 
+def test_another_parsers_trees_are_replaced_within_its_sentences(nlp):
+    other = spacy.blank("en")
+    other.add_pipe("parser", source=nlp)
+    heads, deps = [0] * 8 + [8] * 9, ["ROOT", *["dobj"] * 7, "ROOT", *["pobj"] * 8]
+    doc = other(Doc(other.vocab, TEXT.split(), heads=heads, deps=deps))
+    assert [token.head.i for token in doc] == HEADS
+    assert [token.text for token in doc[2].children] == ["cats", "dogs", "Rome", "."]
+    assert len(list(doc.noun_chunks)) == 6
+
+
 @pytest.mark.parametrize(
     ("arcs", "chunks"),
     [
@@ -79,6 +89,11 @@ def test_noun_chunks_survive_saving_and_sourcing(nlp, parser_folder):
             "She/PRON/3/nsubj is/AUX/3/cop a/DET/3/det poet/NOUN/3/ROOT",
             ["She", "a poet"],
         ),
+        (  # white space, written _, neither starts a chunk nor cuts a name short
+            "_/SPACE/1/dep The/DET/2/det cat/NOUN/3/nsubj met/VERB/3/ROOT "
+            "Alan/PROPN/3/obj _/SPACE/4/dep Turing/PROPN/4/flat _/SPACE/6/dep",
+            ["The cat", "Alan \n Turing"],
+        ),
         (  # spaCy's own labels, which keep its own rules
             "See/VERB/0/ROOT it/PRON/0/dobj today/NOUN/0/npadvmod",
             ["it"],
@@ -87,6 +102,7 @@ def test_noun_chunks_survive_saving_and_sourcing(nlp, parser_folder):
 )
 def test_noun_chunk_rules(nlp, arcs, chunks):
     words, pos, heads, deps = zip(*(a.split("/") for a in arcs.split()), strict=True)
+    words = [word.replace("_", "\n") for word in words]
     doc = Doc(nlp.vocab, words, pos=pos, heads=list(map(int, heads)), deps=deps)
     assert [chunk.text for chunk in doc.noun_chunks] == chunks
 
