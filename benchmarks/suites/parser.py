@@ -10,11 +10,13 @@ Speeds are taken as in the suite `speed`, and training times as in `training`.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import spacy
 from spacy.language import Language
 from spacy.pipeline.dep_parser import parser_score
+from spacy.scorer import PRFScore
 from spacy.tokens import Doc
 from spacy.training import Example
 
@@ -34,6 +36,22 @@ EWT, ITALIAN, TURKISH = (
 TITLES = {"dep_las": "LAS", "dep_uas": "UAS", "sents_f": "sentence F1"}
 
 
+def sentence_f_score(predicted: list[Doc], gold: list[Doc]) -> float:
+    """By offsets that leave white space out. spaCy's scorer compares the sentences'
+    texts, and so takes every one with an inserted line break for a miss."""
+
+    def spans(docs: list[Doc]) -> set[tuple[int, tuple[int, int]]]:
+        found = set()
+        for number, doc in enumerate(docs):
+            sizes = (len("".join(sentence.text.split())) for sentence in doc.sents)
+            found |= {(number, span) for span in pairwise(accumulate(sizes, initial=0))}
+        return found
+
+    score = PRFScore()
+    score.score_set(spans(predicted), spans(gold))
+    return score.fscore
+
+
 def compare(
     sides: accuracy.Contest,
     gold: list[Doc],
@@ -42,9 +60,9 @@ def compare(
     annotate: Annotate = accuracy.on_gold_tokens,
 ) -> Iterator[Row]:
     def score(nlp: Language) -> dict[str, float]:
-        scores = parser_score(
-            list(map(Example, annotate(nlp, gold), gold, strict=True))
-        )
+        predicted = annotate(nlp, gold)
+        scores = parser_score(list(map(Example, predicted, gold, strict=True)))
+        scores["sents_f"] = sentence_f_score(predicted, gold)
         return {key: 100 * scores[key] for key in targets}
 
     ours = score(sides.ours) if sides.ours else {}
