@@ -51,7 +51,7 @@ def describe(path):
             sorted(doc.cats.items()),
             [(t.text, t.tag_, t.pos_, t.dep_, t.head.i, t.vector) for t in doc],
             [(s.start, s.end, s.label_, s.id_, s.kb_id_) for s in spans],
-            [t.lemma_ for t in doc if t.lemma_],
+            [t.lemma_ for t in doc if nlp.has_pipe("lemmatizer")],
             [_extensions(item) for item in [*doc, *spans]],
             [p.rank("Flash") for _, p in nlp.pipeline if hasattr(p, "rank")],
         ]
