@@ -25,6 +25,8 @@ cdef class Affine:
         depth, size = weights.shape
         if depth > DEEPEST:
             raise ValueError(f"A layer has {depth} inputs; the limit is {DEEPEST}")
+        if numpy.shape(bias) != (size,):
+            raise ValueError(f"A layer has {size} outputs, and {numpy.size(bias)} biases")
         self.pairs, self.width = (depth + 1) // 2, padded(size)
         extra = (0, self.width - size)
         # Short of 2^31 by as much as rounding the weights can add.
