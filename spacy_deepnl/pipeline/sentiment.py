@@ -13,7 +13,6 @@ from spacy.vocab import Vocab
 from thinc.api import Optimizer, set_dropout_rate
 
 from spacy_deepnl.corpus.classes import NEGATIVE, NEUTRAL, POSITIVE, SENTIMENTS
-from spacy_deepnl.corpus.labelled import DEV_MARK, own_cats
 from spacy_deepnl.files import InputError
 from spacy_deepnl.kernels import Words, class_probabilities, spell_pieces, write_cats
 from spacy_deepnl.layers.negation import GATES, Floats
@@ -34,6 +33,7 @@ from spacy_deepnl.pipeline.sentiment_scores import (
     fit_calibration,
     softmax,
 )
+lazy from spacy_deepnl.corpus.labelled import DEV_MARK, own_cats
 lazy from spacy_deepnl.pipeline.sentiment_vectors import component_vectors
 
 COUNTED_AT_ONCE = 512  # texts
@@ -305,7 +305,9 @@ def _cross_entropy(scores: Floats, gold: Table) -> tuple[float, Table]:
 
 def _single_words(lexicons: dict[str, list[str]]) -> Iterator[list[str]]:
     for name, entries in lexicons.items():
-        words = [entry for entry in entries if " " not in entry]
-        if phrases := len(entries) - len(words):
-            logger.warning(f"{name}: entries of several words left out: {phrases:,}")
+        # Links and @names have no pieces, and one of them would stand for all.
+        pieces = numpy.diff(spell_pieces(list(entries))[2])
+        words = [e for e, n in zip(entries, pieces, strict=True) if n and " " not in e]
+        if others := len(entries) - len(words):
+            logger.warning(f"{name}: phrases, links and @names left out: {others:,}")
         yield words
