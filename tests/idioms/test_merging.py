@@ -1,7 +1,6 @@
 import copy
 import multiprocessing
 import pickle
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy
@@ -136,22 +135,12 @@ def test_marking_and_then_merging(nlp, merger):
     assert state(nlp(merger(IDIOMS, merge=False)(TEXT))) == state(nlp(TEXT))
 
 
-def test_thousands_of_idioms_take_linear_work(nlp):
-    """Counts calls, since a test must not be timed."""
-
+def test_thousands_of_idioms_take_linear_work(nlp, count_calls):
     def calls(copies):
-        doc, count = nlp.make_doc("red tape, " * copies), [0]
-
-        def tick(*_):
-            count[0] += 1
-
-        sys.setprofile(tick)
-        try:
-            nlp(doc)
-        finally:
-            sys.setprofile(None)
+        doc = nlp.make_doc("red tape, " * copies)
+        count = count_calls(nlp, doc)
         assert len(doc) == 2 * len(doc.spans["idioms"]) == 2 * copies
-        return count[0]
+        return count
 
     assert calls(4000) < 4.2 * calls(1000)
 

@@ -348,3 +348,11 @@ def test_the_saved_size_follows_the_terms_and_not_the_posts(world):
         len(world.resolver(world.posts * n, epochs=1).to_bytes()) for n in (3, 30)
     )
     assert large < 2 * small
+
+
+def test_ten_times_the_posts_take_ten_times_the_work(world, count_calls):
+    """Beyond that of the first copy. An earlier build does what is done only once."""
+    _, base, small, large = (
+        count_calls(world.build, world.posts * n, epochs=1) for n in (1, 1, 3, 21)
+    )
+    assert 5 < (large - base) / (small - base) < 12
