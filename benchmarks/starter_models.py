@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from spacy.training import Example
 
@@ -81,7 +82,7 @@ def parser(run: Run) -> Path:
 
 def senses(run: Run) -> Path:
     def train(scratch: Path) -> Path:
-        sizes = {"dim": 48, "min_count": 100, "sense_min_count": 1000}
+        sizes: dict[str, Any] = {"dim": 48, "min_count": 100, "sense_min_count": 1000}
         spacy_deepnl.train_vectors(
             WHOLE.raw(run), scratch / "model", method="senses", threads=1, **sizes
         )

@@ -14,11 +14,10 @@ from spacy.training import Example
 import spacy_deepnl
 from spacy_deepnl.corpus.gold import read_gold
 
-from ..datasets import CONLL, EWT, UNER
+from ..datasets import CONLL, EWT, PROPBANK, UNER
 from ..report import Row, Target
 from ..run import Run
 from .accuracy import Contest, on_gold_tokens
-from .srl import PROPBANK
 lazy from ..starter_models import FULL_SIZE  # which imports other suites
 
 HOSTS = "blank:en", "en_core_web_sm", "en_core_web_md"

@@ -98,7 +98,8 @@ def forward(
     lengths = numpy.diff(words.doc_bounds)
 
     def backprop(d_scores: Floats) -> None:
-        model.inc_grad("b", d_scores.sum(axis=0))
+        d_bias: Any = d_scores.sum(axis=0)
+        model.inc_grad("b", d_bias)
         d_outputs: Any = numpy.zeros_like(outputs)
         d_evidence = (d_scores * _norms(lengths)).repeat(lengths, axis=0)
         d_tokens: Any = backprop_context(d_evidence)

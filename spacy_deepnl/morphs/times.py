@@ -41,7 +41,7 @@ def shown_periods(times: Times, are_dates: bool) -> tuple[Ints, list[str | float
     periods = np.full(len(times), -1, "int32")
     if not is_timed.any():
         return periods, []
-    first, last = times[is_timed].min(), times[is_timed].max()
+    first, last = float(times[is_timed].min()), float(times[is_timed].max())
     length = (last - first) / (SHOWN_PERIODS - 1) or 1
     if length > 1 or (times[is_timed] % 1 == 0).all():
         first, length = math.floor(first), math.ceil(length)

@@ -261,7 +261,7 @@ class SentimentAnalyzer(Component):
     def _bias(self) -> Floats:
         return self.model.get_param("b") + numpy.array(self.cfg["offsets"], "float32")
 
-    def _labelled(self, examples: Sequence[Example]) -> tuple[list[Doc], Table]:
+    def _labelled(self, examples: Sequence[Example]) -> tuple[list[Doc], Any]:
         """The Docs that have words and a class, and their gold probabilities."""
         gold = class_table((eg.reference for eg in examples), self.labels, self.prefix)
         labelled = numpy.flatnonzero(gold.any(axis=1)).tolist()
