@@ -27,6 +27,7 @@ PACKAGE = Path(__file__).parents[1] / "spacy_deepnl"
 FOLDER = PACKAGE / "starter" / "pipeline"
 
 # Features seen less often than this add much to the size and little to the scores.
+LEAST_COUNTS = {"srl": 5}
 LEAST_COUNT = 2
 # Steps on either side of 0, in a row of embeddings and in any other matrix's row.
 EMBEDDING_LEVELS, DENSE_LEVELS = 7, 63
@@ -66,7 +67,7 @@ def add_shrunk(name: str, starter: Language, run: Run) -> None:
     for layer in pipe.model.walk():
         for shim in layer.shims:
             if isinstance(shim, EmbeddingTable):
-                shim.shrink(LEAST_COUNT, EMBEDDING_LEVELS)
+                shim.shrink(LEAST_COUNTS.get(name, LEAST_COUNT), EMBEDDING_LEVELS)
         for key in filter(layer.has_param, layer.param_names):
             if (weights := layer.get_param(key)).size > 10_000:
                 layer.set_param(key, rounded(weights, DENSE_LEVELS))
