@@ -3,8 +3,10 @@ from pathlib import Path
 
 import pytest
 import spacy
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from spacy_deepnl import InputError, WordVectors, annotate
+from spacy_deepnl.models import roles
 
 TEXT = "Maria Jones has moved to Chicago."
 
@@ -119,3 +121,17 @@ def test_a_copy_saved_over_it_opens_and_a_damaged_one_does_not(starter, tmp_path
 
 def test_it_fits_in_twenty_megabytes(starter):
     assert sum(path.stat().st_size for path in starter.path.rglob("*")) <= 20e6
+
+
+def test_roles_use_one_blas_thread_and_restore_the_rest(starter, monkeypatch):
+    def threads():
+        pools = [pool for pool in threadpool_info() if "numpy" in pool["filepath"]]
+        return {pool["num_threads"] for pool in pools}
+
+    seen, read_pairs = [], roles.read_pairs
+    monkeypatch.setattr(
+        roles, "read_pairs", lambda *args: seen.append(threads()) or read_pairs(*args)
+    )
+    with threadpool_limits(2):
+        starter(TEXT)
+        assert (seen, threads()) == ([{1}], {2})

@@ -1,7 +1,6 @@
 """The `deepnl` program. Commands import their work when called, to keep --help fast."""
 
 import logging
-import os
 import sys
 from typing import Any, NoReturn
 
@@ -78,10 +77,5 @@ def _stop(message: str, status: int) -> NoReturn:
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="spacy-deepnl")
-@click.pass_context
-def main(context: click.Context) -> None:
+def main() -> None:
     """Fast taggers, entities and word vectors for spaCy. Try `deepnl demo`."""
-    if context.invoked_subcommand == "annotate":
-        # OpenBLAS's own threads spin between our small products, on the cores that
-        # --workers and --threads need. It reads this when NumPy is first imported.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

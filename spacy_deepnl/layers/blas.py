@@ -1,8 +1,10 @@
 """Choosing the library for a layer's matrix products."""
 
+from functools import cache
 from typing import Any
 
 from thinc.api import Model, NumpyOps
+lazy from threadpoolctl import ThreadpoolController
 
 
 def with_numpy_blas[Layer: Model[Any, Any]](layer: Layer) -> Layer:
@@ -17,3 +19,14 @@ def on_cpu[Layer: Model[Any, Any]](layer: Layer) -> Layer:
     for node in layer.walk():
         node.ops = NumpyOps(use_blis=False)
     return layer
+
+
+def one_blas_thread() -> Any:
+    """A context for small products, between which BLAS's own threads would only spin,
+    on the cores that other threads and processes need."""
+    return _controller().limit(limits=1, user_api="blas")
+
+
+@cache
+def _controller() -> ThreadpoolController:
+    return ThreadpoolController()

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from spacy_deepnl.kernels import Words, likely_spans
 from spacy_deepnl.kernels.threads import spread
+from spacy_deepnl.layers.blas import one_blas_thread
 from spacy_deepnl.layers.crf import make_chain
 from spacy_deepnl.layers.span_classes import FIRST, LAST, MIDDLE, ONLY
 from spacy_deepnl.models import roles as network
@@ -83,7 +84,8 @@ class RoleDecoder:
                 if b.stop
             ]
 
-        found = spread(threads, label_stretch, 0, len(words))
+        with one_blas_thread():
+            found = spread(threads, label_stretch, 0, len(words))
         blocks = [block for stretch in found for block in stretch]
         return numpy.concatenate([numpy.empty((0, 3), "int64"), *blocks])
 

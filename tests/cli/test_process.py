@@ -22,16 +22,6 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"spacy", "thinc", "numpy", "tqdm"}
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
-def test_annotate_starts_no_blas_threads(tmp_path, monkeypatch):
-    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
-    (code := tmp_path / "count.py").write_text(
-        "import os, numpy; print(len(os.listdir('/proc/self/task')))"
-    )
-    command = [*DEEPNL, "annotate", "blank:en", "--code", code]
-    assert subprocess.check_output(command, input="", text=True) == "1\n"
-
-
 @posix_only
 def test_closed_pipe(tmp_path):
     (tmp_path / "texts.txt").write_text("Ada left Rome.\n" * 20_000)
