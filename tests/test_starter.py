@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 import spacy
+from spacy.tokens import Doc
 
 from spacy_deepnl import InputError, WordVectors, annotate
 
@@ -119,3 +120,22 @@ def test_a_copy_saved_over_it_opens_and_a_damaged_one_does_not(starter, tmp_path
 
 def test_it_fits_in_twenty_megabytes(starter):
     assert sum(path.stat().st_size for path in starter.path.rglob("*")) <= 20e6
+
+
+@pytest.mark.parametrize(
+    ("merger", "expected"),
+    [
+        ("merge_entities", ["red tape", "kicked the bucket"]),
+        ("merge_noun_chunks", ["this red tape", "kicked the bucket"]),
+    ],
+)
+def test_idioms_follow_tokens_that_are_merged_later(merger, expected):
+    text = "Maria Jones hated this red tape in New York, and then she kicked the bucket"
+    nlp = spacy.load("spacy_deepnl")
+    nlp.add_pipe(merger)
+    doc = nlp(text)
+    for found in (doc, Doc(nlp.vocab).from_bytes(doc.to_bytes())):
+        idioms = found.spans["idioms"]
+        assert [" ".join(t.text for t in span) for span in idioms] == expected
+        assert [span.id_ for span in idioms] == ["red tape", "kick the bucket"]
+        assert all(span._.idiomaticity for span in idioms)

@@ -4,70 +4,38 @@ The group lists each predicate, labelled V, and then its arguments. Order alone 
 them together, so frames go wherever spaCy takes `doc.spans`.
 """
 
-import struct
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import Any
 
 import numpy
-import srsly
 from numpy.typing import NDArray
 from spacy.attrs import IDS
 from spacy.tokens import Doc, Span, SpanGroup
+
+from spacy_deepnl.corpus.groups import FollowingGroup, stored_spans
 
 FRAMES_KEY = "frames"
 PREDICATE = "V"
 
 _ATTRS = {"holds": "frames"}  # marks a group that has another key
 _OFFSETS: list[Any] = [IDS["IDX"], IDS["LENGTH"]]
-_SAVED_SPAN = struct.Struct(">16xQ8xll")  # as `SpanGroup.to_bytes` packs one
 
 Extent = tuple[int, int, str]  # a span's start, end and label
 Frames = list[list[Extent]]
 
 
-class FrameGroup(SpanGroup):
-    """Follows its Doc through `Doc.retokenize`.
-
-    spaCy leaves a group's token positions as they were, and then fails to read, copy or
-    save it. Only the characters are still right, so the tokens are found from them.
-    """
-
-    doc_length = -1  # when the spans were last known to be right
-
-    def __len__(self) -> int:
-        self._follow_doc()
-        return super().__len__()
-
-    def __getitem__(self, index: int) -> Span:
-        self._follow_doc()
-        return super().__getitem__(index)
-
-    def __iter__(self) -> Iterator[Span]:
-        self._follow_doc()
-        return map(super().__getitem__, range(super().__len__()))
-
-    def to_bytes(self) -> bytes:
-        self._follow_doc()
-        return super().to_bytes()
-
-    def _follow_doc(self) -> None:
-        doc = self.doc
-        if self.doc_length != len(doc):
-            self.doc_length = len(doc)
-            frames = _read_frames(doc, self)
-            spans = [Span(doc, *extent) for frame in frames for extent in frame]
-            fresh = SpanGroup(doc, name=self.name, attrs=self.attrs, spans=spans)
-            self.from_bytes(fresh.to_bytes())
+class FrameGroup(FollowingGroup):
+    def find_spans(self) -> Iterator[Span]:
+        for frame in _read_frames(self.doc, self):
+            yield from (Span(self.doc, *extent) for extent in frame)
 
 
 def store_extents(doc: Doc, extents: Iterable[Extent], key: str = FRAMES_KEY) -> None:
     """Write frames that are in the group's order already."""
     spans = [Span(doc, start, end, label) for start, end, label in extents]
-    group = FrameGroup(doc, name=key, attrs=_ATTRS, spans=spans)
-    group.doc_length = len(doc)
-    doc.spans[key] = group
+    doc.spans[key] = FrameGroup(doc, name=key, attrs=_ATTRS, spans=spans)
 
 
 def frame_extents(doc: Doc, key: str | None = None) -> Frames | None:
@@ -134,29 +102,15 @@ def _holds_frames(key: str, group: SpanGroup) -> bool:
         return True
     # `Doc.from_docs` drops attrs, and the key may be in use for something else.
     predicate = group.doc.vocab.strings[PREDICATE]
-    return key == FRAMES_KEY and all(
-        s[0] == predicate for s in _stored_spans(group)[:1]
-    )
-
-
-def _stored_spans(group: SpanGroup) -> list[tuple[int, int, int]]:
-    """Each one's label and characters."""
-    try:
-        spans = (
-            SpanGroup.__getitem__(group, i) for i in range(SpanGroup.__len__(group))
-        )
-        return [(span.label, span.start_char, span.end_char) for span in spans]
-    except IndexError:  # one lies past the end of a Doc that has shrunk; this is slower
-        saved = srsly.msgpack_loads(SpanGroup.to_bytes(group))["spans"]
-        return list(map(_SAVED_SPAN.unpack, saved))
+    return key == FRAMES_KEY and all(s[2] == predicate for s in stored_spans(group)[:1])
 
 
 def _read_frames(doc: Doc, group: SpanGroup) -> Frames:
-    if not (spans := _stored_spans(group)):
+    if not (spans := stored_spans(group)):
         return []
     starts, ends = doc.to_array(_OFFSETS).reshape(-1, 2).cumsum(axis=1).T.tolist()
     frames: Frames = []
-    for label_id, start_char, end_char in spans:
+    for _, _, label_id, start_char, end_char in spans:
         if (label := doc.vocab.strings[label_id]) == PREDICATE:
             frames.append([])
         elif not frames:

@@ -7,8 +7,9 @@ they survive serialisation, merging, `Span.as_doc` and `Doc.from_docs`.
 from typing import Any
 
 from spacy.strings import get_string_id
-from spacy.tokens import Doc, Span, SpanGroup
+from spacy.tokens import Doc, Span
 
+from spacy_deepnl.corpus.groups import FollowingGroup
 from spacy_deepnl.pipeline.frames import register_frames
 from spacy_deepnl.pipeline.polarity import register_sentiment_extensions
 
@@ -57,7 +58,9 @@ def store_morphs(doc: Doc, key: str, marks: list[tuple[Span, float]]) -> None:
     for span, confidence in marks:
         data["._.", "morph_confidence", span.start_char, span.end_char] = confidence
     attrs = {"holds": MORPH_LABEL, "scores": [score for _, score in marks]}
-    doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs, spans=[s for s, _ in marks])
+    doc.spans[key] = FollowingGroup(
+        doc, name=key, attrs=attrs, spans=[s for s, _ in marks]
+    )
 
 
 def get_morphs(doc: Doc) -> list[Span] | None:

@@ -3,11 +3,14 @@
 As in `annotations.py`, values are plain and keyed by character offsets.
 """
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy
 from numpy.typing import NDArray
 from spacy.tokens import Doc, Span, Token
+
+from spacy_deepnl.corpus.groups import FollowingGroup, stored_spans
 
 
 class Stored(NamedTuple):
@@ -16,6 +19,18 @@ class Stored(NamedTuple):
     # If it is gapped, where its own tokens start, in characters from its own start.
     offsets: tuple[int, ...] | None = None
     vector: bytes | None = None
+
+
+class IdiomGroup(FollowingGroup):
+    def find_spans(self) -> Iterator[Span]:
+        """An idiom that grows to fill a merged token keeps its values."""
+        data: dict[Any, Any] = self.doc.user_data
+        pairs = zip(stored_spans(self), super().find_spans(), strict=True)
+        for (*_, start, end), span in pairs:
+            values = data.get(("._.", "idiom", start, end))
+            if values and (start, end) != (span.start_char, span.end_char):
+                store_idiom(span, Stored(*values)._replace(offsets=None))
+            yield span
 
 
 def register_idiom_extensions() -> None:

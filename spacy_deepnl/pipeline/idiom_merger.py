@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy
 from spacy.language import Language
-from spacy.tokens import Doc, Span, SpanGroup, Token
+from spacy.tokens import Doc, Span, Token
 from spacy.training import Example
 from thinc.api import (
     Model,
@@ -26,6 +26,7 @@ from spacy_deepnl.kernels import Words
 from spacy_deepnl.models.figurative import FigurativeModel, Use, is_initialized
 from spacy_deepnl.pipeline.component import Component
 from spacy_deepnl.pipeline.idiom_annotations import (
+    IdiomGroup,
     Stored,
     register_idiom_extensions,
     store_idiom,
@@ -147,7 +148,7 @@ class IdiomMerger(Component):
         key = self.spans_key
         for doc in docs:
             if key not in doc.spans:
-                doc.spans[key] = SpanGroup(doc, name=key)
+                doc.spans[key] = IdiomGroup(doc, name=key)
         for number, items in groupby(found, lambda item: item.doc):
             doc, unbroken = docs[number], []
             group = doc.spans[key]

@@ -264,3 +264,13 @@ def test_neither_posts_nor_rare_words_are_saved(saved, world):
     assert b"tiebreak" in content
     assert b"seldom" not in content
     assert not any(post["text"].encode() in content for post in world.posts)
+
+
+def test_mentions_follow_merged_tokens(nlp, marks):
+    doc = nlp(TEXT)
+    scores = [span._.confidence for span in doc.spans["morphs"]]
+    with doc.retokenize() as retokenizer:
+        retokenizer.merge(doc[:4])
+    assert marks(doc) == MARKS
+    assert [span.start for span in doc.spans["morphs"]] == [1, 5]
+    assert [span._.confidence for span in doc.spans["morphs"]] == scores
