@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import spacy
 from spacy.tokens import Doc
+from spacy.training import Example
 
 from spacy_deepnl import InputError, WordVectors, annotate
 
@@ -139,3 +140,13 @@ def test_idioms_follow_tokens_that_are_merged_later(merger, expected):
         assert [" ".join(t.text for t in span) for span in idioms] == expected
         assert [span.id_ for span in idioms] == ["red tape", "kick the bucket"]
         assert all(span._.idiomaticity for span in idioms)
+
+
+def test_it_can_be_updated_with_entities_alone():
+    nlp = spacy.load("spacy_deepnl")
+    before = nlp(TEXT).to_json()
+    example = Example.from_dict(nlp.make_doc(TEXT), {"entities": [(0, 11, "ORG")]})
+    losses = nlp.update([example], sgd=nlp.resume_training())
+    assert losses["ner"] > 0 == losses["srl"] == losses["parser"]
+    after = nlp(TEXT).to_json()
+    assert (after["tokens"], after["spans"]) == (before["tokens"], before["spans"])

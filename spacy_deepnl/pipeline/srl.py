@@ -105,6 +105,8 @@ class RoleLabeller(WordLearner[RoleDecoder]):
         return align_frames(examples, words, self.spans_key)
 
     def learn(self, words: Words, gold: GoldFrames) -> float:
+        if not gold.is_annotated.any():  # data for other components needs no parse
+            return 0.0
         tree = self._read_tree(words, is_train=True)
         predicates = gold.starts[gold.is_predicate]
         if not len(predicates):
