@@ -60,7 +60,7 @@ class DependencyParser(WordLearner[TreeDecoder]):
 
     def predict(self, docs: Iterable[Doc]) -> NDArray[numpy.uint64]:
         """HEAD, DEP, POS and SENT_START for every token of the Docs, end to end."""
-        words = Words(docs)
+        words = Words(docs, for_entities=True)
         trees = self.decoder().parse(words, self.threads)
         return write_trees(words, trees, self._label_ids, POS_IDS, *self._fixed_ids)
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy
 from numpy.typing import NDArray
 
+from spacy_deepnl.corpus.labels import INSIDE
 from spacy_deepnl.kernels import (
     ParserKernel,
     RecurrentKernel,
@@ -16,6 +17,8 @@ from spacy_deepnl.models.encoder import is_window_encoder
 from spacy_deepnl.models.parser import ParserModel, layers_of
 from spacy_deepnl.models.tagger import run_encoder
 from spacy_deepnl.pipeline.window_scorer import Scores, WindowScorer
+
+_ENT_IOB = 3  # its column in `Words.tokens`
 
 
 class TreeDecoder:
@@ -40,10 +43,11 @@ class TreeDecoder:
         return self._window is not None and self._window.is_current()
 
     def parse(self, words: Words, threads: int) -> NDArray[numpy.int32]:
-        """As `ParserKernel.parse`."""
+        """As `ParserKernel.parse`, for words that were read with their entities."""
         if not words:
             return numpy.empty((0, 4), "int32")
         is_open = open_sentence_starts(words)
+        is_open &= words.tokens[words.positions, _ENT_IOB] != INSIDE
         return self._kernel.parse(words, self._encode(words, threads), is_open, threads)
 
     def _encode(self, words: Words, threads: int) -> Scores:

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from spacy import displacy
 from spacy.matcher import DependencyMatcher
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import Doc, DocBin, Span
 
 from spacy_deepnl import InputError
 from spacy_deepnl.corpus.trees import find_cycle
@@ -229,3 +229,12 @@ def test_an_untrained_parser_says_what_to_do(tmp_path):
 def test_a_config_that_does_not_match_the_weights_is_refused(parser_folder, change):
     with pytest.raises(InputError, match="does not match its config"):
         spacy.load(parser_folder, config={"components": {"parser": {"model": change}}})
+
+
+@pytest.mark.parametrize(("start", "is_split"), [(6, False), (8, True)])
+def test_no_sentence_starts_inside_an_entity(nlp, start, is_split):
+    doc = nlp.make_doc(TEXT)
+    doc.ents = [Span(doc, start, 10, "NAME")]
+    assert_trees(nlp(doc))
+    assert doc[8].is_sent_start == is_split
+    assert [e.start for sentence in doc.sents for e in sentence.ents] == [start]
