@@ -150,3 +150,16 @@ def test_it_can_be_updated_with_entities_alone():
     assert losses["ner"] > 0 == losses["srl"] == losses["parser"]
     after = nlp(TEXT).to_json()
     assert (after["tokens"], after["spans"]) == (before["tokens"], before["spans"])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("option", ["disable", "exclude"])
+def test_a_component_goes_off_with_the_one_that_it_needs(option):
+    nlp = spacy.load("spacy_deepnl", **{option: ["tagger", "parser"]})
+    assert nlp.pipe_names == ["pos", "ner", "sentiment", "idioms"]
+    assert len(nlp(TEXT).ents) == 2
+
+
+def test_any_component_can_be_enabled_when_loading():
+    nlp = spacy.load("spacy_deepnl", enable=["senses", "srl"])
+    assert nlp.pipe_names == ["senses", "srl"]
