@@ -81,6 +81,12 @@ class RoleLabeller(WordLearner[RoleDecoder]):
             for frames in self._find(*zip(*batch, strict=True))
         ]
 
+    def can_read(self, labels: Sequence[str]) -> bool:
+        """Whether it would take trees whose words have these labels."""
+        is_new = [_relation(label) not in self.cfg["parse_labels"] for label in labels]
+        limit = MOST_UNKNOWN_LABELS * len(labels)
+        return not self.model.attrs["parse"] or sum(is_new) <= limit
+
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         settings = {"spans_key": self.spans_key, "labeller": self.find_arguments}
         return dict(super().score(examples, **settings | kwargs))

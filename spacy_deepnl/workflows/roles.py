@@ -16,6 +16,7 @@ from spacy_deepnl.pipeline.role_scores import (
     count_from_gold_predicates,
     count_predicted,
 )
+from spacy_deepnl.pipeline.srl import RoleLabeller
 from spacy_deepnl.workflows.earlier import rename_component
 from spacy_deepnl.workflows.tasks import get_task
 
@@ -48,6 +49,19 @@ def fit_config_to_data(
     ):
         config["nlp"]["pipeline"].insert(0, "sentencizer")
         config["components"]["sentencizer"] = {"factory": "sentencizer", "scorer": None}
+
+
+def disable_stranded_labellers(nlp: Language, examples: Sequence[Example]) -> None:
+    """After a parser has learned these examples, those that would refuse its trees."""
+    labels = [t.dep_ for example in examples for t in example.reference if t.dep]
+    for name, pipe in nlp.pipeline:
+        if isinstance(pipe, RoleLabeller) and not pipe.can_read(labels):
+            nlp.disable_pipe(name)
+            logger.warning(
+                "The component %r does not know this parser's labels, so it is "
+                "disabled. Train roles anew with `deepnl train srl --base --replace`.",
+                name,
+            )
 
 
 def role_table(nlp: Language, examples: Sequence[Example]) -> list[dict[str, Any]]:

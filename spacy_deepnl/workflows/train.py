@@ -17,11 +17,12 @@ from spacy_deepnl.workflows.config import make_config
 from spacy_deepnl.workflows.finishing import finish
 from spacy_deepnl.workflows.loop import fit
 from spacy_deepnl.workflows.pipelines import load_pipeline
-from spacy_deepnl.workflows.roles import role_table
+from spacy_deepnl.workflows.roles import disable_stranded_labellers, role_table
 from spacy_deepnl.workflows.scoring import predict, score_table
 from spacy_deepnl.workflows.sentiment import SENTIMENT, sentiment_table
 from spacy_deepnl.workflows.settings import explaining_config_errors
 from spacy_deepnl.workflows.tasks import get_task
+from spacy_deepnl.workflows.tree_scores import PARSER
 
 logger = logging.getLogger(__name__)
 
@@ -80,6 +81,8 @@ def train(
     )
     if training["before_to_disk"] is not None:
         nlp = training["before_to_disk"](nlp)
+    if task == PARSER:
+        disable_stranded_labellers(nlp, train_examples)
     nlp.config["training"].update(before_update=None, before_to_disk=None)
     return finish(nlp, output)
 

@@ -205,3 +205,16 @@ def test_a_base_stands_in_for_an_earlier_component(parser_folder, trained_folder
     ]
     assert config["training"]["annotating_components"] == ["deepnl_parser"]
     assert config["training"]["frozen_components"] == ["tagger", "pos", "ner"]
+
+
+@pytest.mark.parametrize("label", ["obj", "dobj"])
+def test_roles_stay_on_only_if_they_know_the_new_labels(
+    treebank, tmp_path, caplog, label
+):
+    data = tmp_path / "trees.conllu"
+    data.write_text(treebank.read_text().replace("\tobj\t", f"\t{label}\t"))
+    options = {"base": "spacy_deepnl", "overrides": {"training.max_steps": 20}}
+    train("parser", data, replace=True, output=tmp_path / "model", **options)
+    doc = spacy.load(tmp_path / "model")("The cats saw the dogs.")
+    assert ("frames" in doc.spans) == (label == "obj")
+    assert ("'srl' does not know" in caplog.text) == (label == "dobj")
