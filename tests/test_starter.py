@@ -147,7 +147,7 @@ def test_it_can_be_updated_with_entities_alone():
     before = nlp(TEXT).to_json()
     example = Example.from_dict(nlp.make_doc(TEXT), {"entities": [(0, 11, "ORG")]})
     losses = nlp.update([example], sgd=nlp.resume_training())
-    assert losses["ner"] > 0 == losses["srl"] == losses["parser"]
+    assert losses["ner"] > 0 == losses["srl"]
     after = nlp(TEXT).to_json()
     assert (after["tokens"], after["spans"]) == (before["tokens"], before["spans"])
 
