@@ -24,9 +24,11 @@ class FollowingGroup(SpanGroup):
     def find_spans(self) -> Iterable[Span]:
         """A span that shares a token with other words takes all of it."""
         for span_id, kb_id, label, start, end in stored_spans(self):
-            yield self.doc.char_span(
+            span = self.doc.char_span(
                 start, end, label, kb_id, alignment_mode="expand", span_id=span_id
             )
+            assert span is not None
+            yield span
 
     def __len__(self) -> int:
         self._follow_doc()
