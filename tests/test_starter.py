@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 import spacy
+from spacy.tokens import Doc
+from spacy.training import Example
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from spacy_deepnl import InputError, WordVectors, annotate
@@ -135,3 +137,45 @@ def test_roles_use_one_blas_thread_and_restore_the_rest(starter, monkeypatch):
     with threadpool_limits(2):
         starter(TEXT)
         assert (seen, threads()) == ([{1}], {2})
+
+
+@pytest.mark.parametrize(
+    ("merger", "expected"),
+    [
+        ("merge_entities", ["red tape", "kicked the bucket"]),
+        ("merge_noun_chunks", ["this red tape", "kicked the bucket"]),
+    ],
+)
+def test_idioms_follow_tokens_that_are_merged_later(merger, expected):
+    text = "Maria Jones hated this red tape in New York, and then she kicked the bucket"
+    nlp = spacy.load("spacy_deepnl")
+    nlp.add_pipe(merger)
+    doc = nlp(text)
+    for found in (doc, Doc(nlp.vocab).from_bytes(doc.to_bytes())):
+        idioms = found.spans["idioms"]
+        assert [" ".join(t.text for t in span) for span in idioms] == expected
+        assert [span.id_ for span in idioms] == ["red tape", "kick the bucket"]
+        assert all(span._.idiomaticity for span in idioms)
+
+
+def test_it_can_be_updated_with_entities_alone():
+    nlp = spacy.load("spacy_deepnl")
+    before = nlp(TEXT).to_json()
+    example = Example.from_dict(nlp.make_doc(TEXT), {"entities": [(0, 11, "ORG")]})
+    losses = nlp.update([example], sgd=nlp.resume_training())
+    assert losses["ner"] > 0 == losses["srl"]
+    after = nlp(TEXT).to_json()
+    assert (after["tokens"], after["spans"]) == (before["tokens"], before["spans"])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("option", ["disable", "exclude"])
+def test_a_component_goes_off_with_the_one_that_it_needs(option):
+    nlp = spacy.load("spacy_deepnl", **{option: ["tagger", "parser"]})
+    assert nlp.pipe_names == ["pos", "ner", "sentiment", "idioms"]
+    assert len(nlp(TEXT).ents) == 2
+
+
+def test_any_component_can_be_enabled_when_loading():
+    nlp = spacy.load("spacy_deepnl", enable=["senses", "srl"])
+    assert nlp.pipe_names == ["senses", "srl"]

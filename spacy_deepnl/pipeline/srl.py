@@ -81,6 +81,12 @@ class RoleLabeller(WordLearner[RoleDecoder]):
             for frames in self._find(*zip(*batch, strict=True))
         ]
 
+    def can_read(self, labels: Sequence[str]) -> bool:
+        """Whether it would take trees whose words have these labels."""
+        is_new = [_relation(label) not in self.cfg["parse_labels"] for label in labels]
+        limit = MOST_UNKNOWN_LABELS * len(labels)
+        return not self.model.attrs["parse"] or sum(is_new) <= limit
+
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         settings = {"spans_key": self.spans_key, "labeller": self.find_arguments}
         return dict(super().score(examples, **settings | kwargs))
@@ -105,6 +111,8 @@ class RoleLabeller(WordLearner[RoleDecoder]):
         return align_frames(examples, words, self.spans_key)
 
     def learn(self, words: Words, gold: GoldFrames) -> float:
+        if not gold.is_annotated.any():  # data for other components needs no parse
+            return 0.0
         tree = self._read_tree(words, is_train=True)
         predicates = gold.starts[gold.is_predicate]
         if not len(predicates):
