@@ -249,7 +249,8 @@ def tweets_per_second(
     if pipeline is None:
         work: Any = map(peers.vader_scores(), texts)
     else:
-        nlp = spacy.load(pipeline, exclude=["tagger", "pos", "ner", "idioms"])
+        name = "sentiment" if pipeline == "spacy_deepnl" else "textcat"
+        nlp = spacy.load(pipeline, enable=name)
         nlp("A lovely day for it.")
         items: Any = texts if mode == "texts" else list(map(nlp.make_doc, texts))
         work = map(nlp, items) if mode == "calls" else nlp.pipe(items)

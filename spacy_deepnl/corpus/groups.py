@@ -47,7 +47,10 @@ class FollowingGroup(SpanGroup):
         return super().to_bytes()
 
     def _follow_doc(self) -> None:
-        doc = self.doc
+        try:
+            doc = self.doc
+        except RuntimeError:  # it has been collected, and spaCy still gives the length
+            return
         if self._doc_length != len(doc):
             self._doc_length = len(doc)
             spans = list(self.find_spans())

@@ -12,7 +12,7 @@ from spacy_deepnl import explore, widgets
     ("name", "titles"),
     [
         ("vectors", ("Vectors", "Training")),
-        ("senses", ("Senses", "Training")),
+        ("senses", ("Senses", "Vectors", "Training")),
         ("idioms", ("Idioms", "Vectors")),
         ("morphs-zh", ("Morphs", "Annotations")),
     ],
