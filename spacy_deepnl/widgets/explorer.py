@@ -9,6 +9,7 @@ from markupsafe import Markup
 from traitlets import Unicode, link
 
 from spacy_deepnl.files import StrPath, atomic_file
+from spacy_deepnl.layers.blas import one_blas_thread
 from spacy_deepnl.render import markup
 from spacy_deepnl.widgets.views import Drawing, View
 
@@ -112,7 +113,7 @@ class Explorer(Static, VBox):  # type: ignore[misc]
     def _refresh(self, _: object = None) -> None:
         if self._is_updating or not self._results:
             return
-        with self._quietly(), self._help.content.hold_sync():
+        with self._quietly(), self._help.content.hold_sync(), one_blas_thread():
             self.message = ""
             try:
                 self._draw()
