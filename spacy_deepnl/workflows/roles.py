@@ -37,7 +37,7 @@ def fit_config_to_data(
         return
     logger.warning(
         "The data has no parse trees, so roles are learned from the words alone, which "
-        "is far less accurate. Give --base a pipeline that has a parser, if you can."
+        "is less accurate. Give --base a pipeline that has a parser, if you can."
     )
     config["components"][own]["model"]["parse"] = False
     training = config["training"]
