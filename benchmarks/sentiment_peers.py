@@ -42,7 +42,7 @@ def measure(classify: Classifier, records: list[Record]) -> dict[str, float]:
 
 
 def from_pipeline(path: str | Path) -> Classifier:
-    nlp = spacy.load(path, exclude=["ner", "parser", "idioms"])
+    nlp = spacy.load(path, exclude=["tagger", "pos", "ner", "parser", "idioms"])
     return lambda texts: [max(POLAR, key=d.cats.__getitem__) for d in nlp.pipe(texts)]
 
 
