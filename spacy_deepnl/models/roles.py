@@ -33,7 +33,8 @@ from spacy_deepnl.models.sentence import (
 NAME = "deepnl_role_labeller"
 
 # The labels of the first CRF's spans.
-PREDICATE_SPAN, ARGUMENT_SPAN = range(2)
+PREDICATE_SPAN = 0
+ARGUMENT_SPAN = 1
 
 _RELATIVES = 4  # of a pair
 _WORDS_OF_SPAN, _PAIRS_OF_SPAN = 5, 3
